@@ -1,0 +1,102 @@
+"""Compile options, and a cache on disk that is never stale."""
+
+import contextlib
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import sigutils
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.ccallback import CFunc
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from ergm\.([\w.]+) import", re.MULTILINE)
+_OPTIONS = {"error_model": "numpy"}
+HELPER_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cfunc_wrapper": True}
+
+
+def compiled(function: Function) -> Function:
+    """Compile a kernel that Python calls. It runs without the GIL."""
+    dispatcher = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    _enable_cache(dispatcher, function)
+    return dispatcher
+
+
+def helper(function: Function) -> Function:
+    """Let compiled code call `function`, inlined. From Python it stays plain Python."""
+    return register_jitable(**HELPER_OPTIONS)(function)
+
+
+@cache
+def callback(function: Callable[..., Any], signature: Any) -> Any:
+    """Compile `function` so that kernels can call it by its ``.address``."""
+    native = CFunc(function, sigutils.normalize_signature(signature), {}, _OPTIONS)
+    _enable_cache(native, function)
+    native.compile()
+    return native
+
+
+def is_built_in(function: Callable[..., Any]) -> bool:
+    """Whether `function` is part of this package."""
+    return function.__module__.startswith("ergm.")
+
+
+def _enable_cache(owner: Any, function: Callable[..., Any]) -> None:
+    # Users' functions are not cached: Numba would freeze the globals they read.
+    if is_built_in(function):
+        # Numba raises this when no directory is writable.
+        with contextlib.suppress(RuntimeError):
+            owner._cache = _Cache(function)
+
+
+class _Cache(FunctionCache):
+    """Numba's cache, outdated by an edit to any module that the function's module imports.
+
+    Numba itself watches only the function's own file.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = IndexDataCacheFile(
+            self._cache_path,
+            self._impl.filename_base,
+            source_stamp=_digest(function.__module__.removeprefix("ergm.")),
+        )
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        loaded = super().load_overload(signature, context)
+        if loaded is None:
+            _announce_compiling()
+        return loaded
+
+
+@cache
+def _announce_compiling() -> None:
+    print("ergm: compiling for this machine; later runs start at once.", file=sys.stderr)
+
+
+@cache
+def _source(module: str) -> str:
+    path = _PACKAGE.joinpath(*module.split("."))
+    return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text("utf-8")
+
+
+@cache
+def _imports(module: str) -> list[str]:
+    return _IMPORT.findall(_source(module))
+
+
+@cache
+def _digest(module: str) -> str:
+    modules = [module]
+    for name in modules:
+        modules.extend(found for found in _imports(name) if found not in modules)
+    return hashlib.sha256("".join(map(_source, modules)).encode()).hexdigest()

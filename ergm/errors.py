@@ -1,0 +1,73 @@
+"""The errors and warnings that ergm raises, and the checks that raise them."""
+
+import difflib
+import numbers
+from collections.abc import Iterable
+from itertools import islice
+
+
+class ErgmError(Exception):
+    """A refusal. The message names the cause and the way out."""
+
+
+class InputError(ErgmError, ValueError):
+    """An argument that cannot be used."""
+
+
+class TooLargeError(InputError):
+    """A job past a stated limit of size or memory."""
+
+
+class ConvergenceError(ErgmError):
+    """Chains or an estimate did not settle, so there is no result to trust."""
+
+
+class DegeneracyError(ConvergenceError):
+    """The model puts its weight on graphs unlike the observed one."""
+
+
+class NoEstimateError(ErgmError):
+    """The data do not determine finite coefficients."""
+
+
+class ErgmWarning(UserWarning):
+    """Explicit settings were obeyed, but the result looks unreliable."""
+
+
+def whole_number(value: object, name: str, minimum: int = 0) -> int:
+    """Return `value` as an int, or refuse it by `name`."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = float(value)
+        if number.is_integer() and number >= minimum:
+            return int(number)
+    raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+
+
+def finite_number(value: object, name: str) -> float:
+    """Return `value` as a finite float, or refuse it by `name`."""
+    if isinstance(value, numbers.Real) and abs(float(value)) < float("inf"):
+        return float(value)
+    raise InputError(f"{name} must be a finite number, not {value!r}.")
+
+
+def one_of(value: object, name: str, choices: Iterable[str]) -> str:
+    """Return `value` if it is among `choices`, or refuse it by `name`."""
+    choices = list(choices)
+    if isinstance(value, str) and value in choices:
+        return value
+    raise InputError(
+        f"{name} must be one of {listing(choices, 20)}, not {value!r}.{suggestion(value, choices)}"
+    )
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """Quote the first few of `items` for a message."""
+    shown = [repr(item) for item in islice(items, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def suggestion(word: object, known: Iterable[object]) -> str:
+    """Return " Did you mean ...?" for the known name nearest to `word`, or nothing."""
+    by_lower_case = {str(name).lower(): name for name in known}
+    near = difflib.get_close_matches(str(word).lower(), by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[near[0]]!r}?" if near else ""

@@ -1,0 +1,372 @@
+"""The changing graph that compiled code works on.
+
+Each node has a row of out-neighbours, and in a directed graph a row of in-neighbours.
+Rows are kept in one or both of two forms:
+
+- lists in one growing pool, so that memory is proportional to nodes plus edges;
+- bits, where n is small or the graph dense. Where bits are short to scan, they are the only
+  form kept up to date, and a list is written out when it is asked for.
+"""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from ergm import memory, threads
+from ergm.compiling import Ints, Longs, Struct, Words, compiled, helper
+from ergm.compiling.machine import is_set, lowest_bit, popcount, resized, shifted, view
+from ergm.errors import TooLargeError
+from ergm.network.network import Network
+
+Result = TypeVar("Result")
+
+OUT = 0
+IN = 1
+
+# Each row has four numbers side by side. _START counts blocks of _BLOCK entries of the pool.
+_START, _DEGREE, _CAPACITY = range(3)
+_BLOCK = 4
+_BYTES_PER_EDGE = 64
+_MOST_NODES_ALWAYS_WITH_BITS = 2560
+_ONE = np.uint64(1)
+
+_free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
+
+
+class Graph(Struct):
+    """A graph on nodes ``0 .. n - 1``. Only compiled code can call its methods.
+
+    `side` is `OUT` or `IN`. In an undirected graph both give all neighbours.
+    """
+
+    n: int
+    directed: int
+    edge_count: int
+    edge_list: Ints
+    #: Zeros, one for each node, that a change function may use if it leaves them zero.
+    marks: Ints
+    #: Room for ``max(4 * n, 64)`` numbers that a change function may overwrite.
+    scratch: Longs
+
+    rows: Ints
+    in_rows: int
+    listed: int
+    pool: Ints
+    pool_used: int
+    pool_size: int
+    words: int
+    bits: Words
+    found: Ints
+    seen: Ints
+    edge_capacity: int
+    edge_limit: int
+    stop: Longs
+
+    @classmethod
+    def empty(cls, network: Network, room_for: np.ndarray) -> Self:
+        """An edgeless graph on the network's nodes, laid out to suit the edges `room_for`."""
+        n, edges = network.n, len(room_for)
+        row_count = 2 * n if network.directed else n
+        words = -(-n // 64)
+        mean_degree = 2 * edges / row_count
+        has_bits = n <= _MOST_NODES_ALWAYS_WITH_BITS or words <= 4 * mean_degree
+        listed = not has_bits or words > max(4.0, mean_degree / 4)
+        memory.require(
+            edges * _BYTES_PER_EDGE + row_count * 64,
+            f"A graph of {n:,} nodes and {edges:,} edges",
+            "Use fewer nodes or a sparser model.",
+        )
+        degrees = np.bincount(room_for[:, 0], minlength=row_count)
+        degrees += np.bincount(room_for[:, 1] + (row_count - n), minlength=row_count)
+        blocks = (degrees + degrees // 4) // _BLOCK + 1 if listed else np.full(row_count, words * 16)
+        rows = np.zeros((row_count, 4), np.int32)
+        rows[:, _START] = np.cumsum(blocks) - blocks
+        rows[:, _CAPACITY] = blocks * _BLOCK
+        graph = cls(
+            n=n,
+            directed=network.directed,
+            marks=np.zeros(n, np.int32),
+            scratch=np.empty(max(4 * n, 64), np.int64),
+            rows=rows,
+            in_rows=row_count - n,
+            listed=listed,
+            pool_used=blocks.sum() * _BLOCK,
+            words=words if has_bits else 0,
+            bits=np.zeros(row_count * words * has_bits, np.uint64),
+            found=np.empty(n + 1, np.int32),
+            seen=np.zeros(n, np.int32),
+            edge_capacity=edges + 16,
+            edge_limit=network.dyad_count,
+        )
+        if network.dyad_count > 10**7:
+            graph.edge_limit = max(edges, memory.available() // (4 * _BYTES_PER_EDGE))
+        _allocate(graph)
+        return graph
+
+    @classmethod
+    def holding(cls, network: Network, edges: np.ndarray) -> Self:
+        """A graph on the network's nodes with these edges."""
+        graph = cls.empty(network, edges)
+        graph.run(_add_all, graph, np.ascontiguousarray(edges, np.int32))
+        return graph
+
+    def __del__(self, free: Callable[[int], None] = _free) -> None:
+        free(self.pointer("pool"))
+        free(self.pointer("edge_list"))
+
+    def run(self, kernel: Callable[..., Result], *arguments: Any) -> Result:
+        """Call a kernel that works on this graph, and raise if it had to halt."""
+        self.stop = threads.stop_flag()
+        result = kernel(*arguments)
+        threads.check_stop()
+        if self.edge_count > self.edge_limit:
+            raise TooLargeError(
+                f"The graph grew past {self.edge_limit:,} edges, which is all that memory allows. "
+                "The model favours dense graphs: lower its coefficients or use fewer nodes."
+            )
+        return result
+
+    def copy_edges(self) -> np.ndarray:
+        """The edges, a row for each."""
+        flat = (ctypes.c_int32 * (2 * self.edge_count)).from_address(self.pointer("edge_list"))
+        return np.array(flat, np.int32).reshape(-1, 2)
+
+    def relist(self) -> None:
+        """Rewrite the edge list after `remove`; undirected edges get i < j."""
+        _relist(self)
+
+    def copy_degrees(self) -> np.ndarray:
+        """The number of ties at each node, in and out together."""
+        return self.rows[_DEGREE::4].reshape(-1, self.n).sum(axis=0, dtype=np.int32)
+
+    @Struct.method
+    def halted(self) -> bool:
+        """Whether long loops should return now, for Ctrl-C or lack of memory."""
+        return is_set(self.stop) | (self.edge_count > self.edge_limit)
+
+    @Struct.method
+    def degree(self, node: int, side: int = OUT) -> int:
+        """The number of neighbours."""
+        return _degree(self, node + side * self.in_rows)
+
+    @Struct.method
+    def neighbors(self, node: int, side: int = OUT) -> np.ndarray:
+        """The neighbours, in no particular order. Read it, never write to it."""
+        row = node + side * self.in_rows
+        if not self.listed:
+            _write_common_bits(self, row, row, _list(self, row))
+        return view(_list(self, row), _degree(self, row))
+
+    @Struct.method
+    def neighbor(self, node: int, index: int, side: int = OUT) -> int:
+        """``neighbors(node, side)[index]``, found faster."""
+        row = node + side * self.in_rows
+        if self.listed:
+            return int(_list(self, row)[index])
+        return _nth_bit(shifted(self.bits, row * self.words), self.words, index)
+
+    @Struct.method
+    def has_edge(self, i: int, j: int) -> bool:
+        """Whether there is a tie from `i` to `j`."""
+        if self.words:
+            return _bit(self, i, j) != 0
+        row, wanted = np.int64(i), np.int64(j)
+        if _degree(self, row) > 16 and _degree(self, j + self.in_rows) < _degree(self, row):
+            row, wanted = j + self.in_rows, np.int64(i)
+        return _position(_list(self, row), _degree(self, row), wanted) >= 0
+
+    @Struct.method
+    def shared(self, i: int, j: int, i_side: int = OUT, j_side: int = OUT) -> int:
+        """The number of nodes that are neighbours of both `i` and `j`."""
+        first, second = i + i_side * self.in_rows, j + j_side * self.in_rows
+        if self.listed:
+            return _write_common_lists(self, first, second, self.found, 0)
+        count = 0
+        for word in range(self.words):
+            count += popcount(
+                self.bits[first * self.words + word] & self.bits[second * self.words + word]
+            )
+        return count
+
+    @Struct.method
+    def common(self, i: int, j: int, i_side: int = OUT, j_side: int = OUT) -> np.ndarray:
+        """The nodes that are neighbours of both `i` and `j`. The next call overwrites it."""
+        first, second = i + i_side * self.in_rows, j + j_side * self.in_rows
+        target = shifted(self.found, 1)
+        if self.listed:
+            return view(target, _write_common_lists(self, first, second, target, 1))
+        return view(target, _write_common_bits(self, first, second, target))
+
+    @Struct.method
+    def edge(self, index: int) -> tuple[int, int]:
+        """The edge at `index` in ``range(edge_count)``."""
+        return int(self.edge_list[2 * index]), int(self.edge_list[2 * index + 1])
+
+    @Struct.method
+    def add(self, i: int, j: int) -> None:
+        """Add an absent edge, as the last of the edge list."""
+        if self.edge_count == self.edge_capacity:
+            self.edge_capacity += self.edge_capacity // 2
+            self.edge_list = resized(self.edge_list, 2 * self.edge_capacity)
+        self.edge_list[2 * self.edge_count] = i
+        self.edge_list[2 * self.edge_count + 1] = j
+        self.edge_count += 1
+        _link(self, i, j)
+        _link(self, j + self.in_rows, i)
+
+    @Struct.method
+    def take(self, index: int) -> tuple[int, int]:
+        """Remove and return the edge at `index`. The last edge takes its place."""
+        i, j = self.edge(index)
+        last_i, last_j = self.edge(self.edge_count - 1)
+        self.edge_list[2 * index] = last_i
+        self.edge_list[2 * index + 1] = last_j
+        self.remove(i, j)
+        return i, j
+
+    @Struct.method
+    def remove(self, i: int, j: int) -> None:
+        """Remove an edge by its ends. That spoils the edge list until `relist`."""
+        self.edge_count -= 1
+        _unlink(self, i, j)
+        _unlink(self, j + self.in_rows, i)
+
+
+@helper
+def _degree(graph: Graph, row: int) -> Any:
+    return np.int64(graph.rows[4 * row + _DEGREE])
+
+
+@helper
+def _list(graph: Graph, row: int) -> Ints:
+    return shifted(graph.pool, graph.rows[4 * row + _START] * _BLOCK)
+
+
+@helper
+def _bit(graph: Graph, row: int, node: int) -> Any:
+    return np.int64((graph.bits[row * graph.words + (node >> 6)] >> np.uint64(node & 63)) & _ONE)
+
+
+@helper
+def _position(nodes: Ints, length: int, wanted: int) -> int:
+    # No early exit, so that the loop vectorises.
+    position = 0
+    for index in range(length):
+        position += (index + 1) * (nodes[index] == wanted)
+    return position - 1
+
+
+@helper
+def _nth_bit(bits: Words, words: int, index: int) -> int:
+    word = 0
+    while word < words - 1 and index >= popcount(bits[word]):
+        index -= popcount(bits[word])
+        word += 1
+    remaining, position = bits[word], 0
+    for width in (32, 16, 8, 4, 2, 1):
+        below = popcount((remaining >> np.uint64(position)) & np.uint64((1 << width) - 1))
+        further = index >= below
+        position += further * width
+        index -= further * below
+    return 64 * word + position
+
+
+@helper
+def _write_common_bits(graph: Graph, first: int, second: int, target: Ints) -> int:
+    count = 0
+    for word in range(graph.words):
+        both = graph.bits[first * graph.words + word] & graph.bits[second * graph.words + word]
+        while both:
+            target[count] = 64 * word + lowest_bit(both)
+            count += 1
+            both &= both - _ONE
+    return count
+
+
+@helper
+def _write_common_lists(graph: Graph, first: int, second: int, target: Ints, step: int) -> int:
+    """Count what two rows share. With `step` 1 write it out; with 0 use only ``target[0]``."""
+    if _degree(graph, first) > _degree(graph, second):
+        first, second = second, first
+    short, long, length = _list(graph, first), _list(graph, second), _degree(graph, second)
+    count = 0
+    if graph.words:
+        for index in range(_degree(graph, first)):
+            target[count * step] = short[index]
+            count += _bit(graph, second, short[index])
+    elif _degree(graph, first) <= 12:
+        for index in range(_degree(graph, first)):
+            target[count * step] = short[index]
+            count += _position(long, length, short[index]) >= 0
+    else:
+        for index in range(_degree(graph, first)):
+            graph.seen[short[index]] = 1
+        for index in range(length):
+            target[count * step] = long[index]
+            count += graph.seen[long[index]]
+        for index in range(_degree(graph, first)):
+            graph.seen[short[index]] = 0
+    return count
+
+
+@helper
+def _link(graph: Graph, row: int, node: int) -> None:
+    degree = _degree(graph, row)
+    if graph.words:
+        graph.bits[row * graph.words + (node >> 6)] |= _ONE << np.uint64(node & 63)
+    if graph.listed:
+        if degree == graph.rows[4 * row + _CAPACITY]:
+            _move_to_larger_list(graph, row)
+        _list(graph, row)[degree] = node
+    graph.rows[4 * row + _DEGREE] = degree + 1
+
+
+@helper
+def _unlink(graph: Graph, row: int, node: int) -> None:
+    last = _degree(graph, row) - 1
+    if graph.words:
+        graph.bits[row * graph.words + (node >> 6)] ^= _ONE << np.uint64(node & 63)
+    if graph.listed:
+        nodes = _list(graph, row)
+        nodes[_position(nodes, last + 1, node)] = nodes[last]
+    graph.rows[4 * row + _DEGREE] = last
+
+
+@helper
+def _move_to_larger_list(graph: Graph, row: int) -> None:
+    capacity = 2 * graph.rows[4 * row + _CAPACITY]
+    if graph.pool_used + capacity > graph.pool_size:
+        graph.pool_size = 2 * (graph.pool_used + capacity)
+        graph.pool = resized(graph.pool, graph.pool_size)
+    old = _list(graph, row)
+    for index in range(_degree(graph, row)):
+        graph.pool[graph.pool_used + index] = old[index]
+    graph.rows[4 * row + _START] = graph.pool_used // _BLOCK
+    graph.rows[4 * row + _CAPACITY] = capacity
+    graph.pool_used += capacity
+
+
+@compiled
+def _allocate(graph: Graph) -> None:
+    graph.pool_size = graph.pool_used
+    graph.pool = resized(graph.pool, graph.pool_size)
+    graph.edge_list = resized(graph.edge_list, 2 * graph.edge_capacity)
+
+
+@compiled
+def _add_all(graph: Graph, edges: np.ndarray) -> None:
+    for index in range(len(edges)):
+        graph.add(int(edges[index, 0]), int(edges[index, 1]))
+
+
+@compiled
+def _relist(graph: Graph) -> None:
+    count = 0
+    for i in range(graph.n):
+        for j in graph.neighbors(i):
+            if graph.directed or i < j:
+                graph.edge_list[2 * count] = i
+                graph.edge_list[2 * count + 1] = j
+                count += 1

@@ -1,0 +1,167 @@
+"""A network in arrays: what every other layer sees of the user's graph."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import attrs
+import numpy as np
+
+from ergm import memory
+from ergm.errors import InputError, listing, suggestion
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Kind: TypeAlias = Literal["undirected", "directed", "two-mode"]
+
+MAX_NODES = 2**30
+NETWORKX_BYTES_PER_EDGE = 250
+
+
+class _Absent:
+    """Stands in an attribute's column for a node that lacks the attribute."""
+
+    def __reduce__(self) -> str:
+        return "ABSENT"
+
+
+ABSENT = _Absent()
+
+
+def no_edges() -> np.ndarray:
+    """An empty array of edges."""
+    return np.empty((0, 2), np.int32)
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Network:
+    """Nodes numbered from 0, with their labels and attributes, and the observed ties.
+
+    Attributes
+    ----------
+    labels
+        The user's name for each node.
+    edges, missing
+        The ties and the unobserved dyads, as rows (i, j). Undirected rows have i < j, and
+        two-mode rows have i in the first mode.
+    modes
+        0 or 1 for each node of a two-mode network, otherwise None.
+    attributes
+        A column of values for each node attribute.
+    graph_attributes
+        Values that belong to the whole graph, such as covariate matrices.
+    weighted
+        Whether the input had edge weights, which are ignored.
+    """
+
+    labels: Sequence[Hashable]
+    edges: np.ndarray = attrs.field(factory=no_edges)
+    directed: bool = False
+    modes: np.ndarray | None = None
+    missing: np.ndarray = attrs.field(factory=no_edges)
+    attributes: Mapping[Hashable, Sequence[Any]] = attrs.field(factory=dict)
+    graph_attributes: Mapping[Hashable, Any] = attrs.field(factory=dict)
+    weighted: bool = False
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} network: {self.n:,} nodes, {len(self.edges):,} edges>"
+
+    @property
+    def n(self) -> int:
+        """The number of nodes."""
+        return len(self.labels)
+
+    @property
+    def kind(self) -> Kind:
+        """Undirected, directed or two-mode."""
+        if self.modes is not None:
+            return "two-mode"
+        return "directed" if self.directed else "undirected"
+
+    @cached_property
+    def dyad_count(self) -> int:
+        """The number of possible ties."""
+        if self.modes is not None:
+            second = int(self.modes.sum())
+            return (self.n - second) * second
+        return self.n * (self.n - 1) // (1 if self.directed else 2)
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, int]:
+        return dict(zip(self.labels, range(self.n)))
+
+    def number(self, label: Hashable) -> int:
+        """The number of the node that the user calls `label`."""
+        if label not in self._numbers:
+            hint = suggestion(label, self.labels) if self.n <= 10_000 else ""
+            raise InputError(
+                f"There is no node {label!r}; the nodes are {listing(self.labels)}.{hint}"
+            )
+        return self._numbers[label]
+
+    def dyads(self, pairs: Any) -> np.ndarray:
+        """Turn pairs of labels into rows like those of `edges`."""
+        numbers = [(self.number(u), self.number(v)) for u, v in pairs]
+        dyads = np.array(numbers, np.int32).reshape(-1, 2)
+        ends = dyads if self.modes is None else self.modes[dyads]
+        if len(invalid := dyads[ends[:, 0] == ends[:, 1]]):
+            reason = "ties join the two modes" if self.modes is not None else "there are no loops"
+            raise InputError(f"{listing(self.labelled(invalid))} cannot be tied: {reason}.")
+        return self.oriented(dyads)
+
+    def labelled(self, dyads: np.ndarray) -> list[tuple[Hashable, Hashable]]:
+        """Turn rows of node numbers into pairs of labels."""
+        tails, heads = (map(self.labels.__getitem__, end) for end in dyads.T.tolist())
+        return list(zip(tails, heads))
+
+    def oriented(self, dyads: np.ndarray) -> np.ndarray:
+        """Order the two ends of each row as `edges` has them."""
+        if self.directed:
+            return dyads
+        rank = dyads if self.modes is None else self.modes[dyads]
+        return np.where(rank[:, :1] > rank[:, 1:], dyads[:, ::-1], dyads)
+
+    def keys(self, dyads: np.ndarray) -> np.ndarray:
+        """One integer for each oriented dyad, for set operations."""
+        return dyads[:, 0].astype(np.int64) * self.n + dyads[:, 1]
+
+    def from_keys(self, keys: np.ndarray) -> np.ndarray:
+        """The dyads that `keys` stand for."""
+        return np.column_stack(np.divmod(keys, self.n)).astype(np.int32)
+
+    def edges_of(self, other: "Network") -> np.ndarray:
+        """The edges of another network on the same nodes, in this one's numbering."""
+        if other.n != self.n or other.directed != self.directed:
+            raise InputError(
+                f"The graph is {other.kind} with {other.n} nodes, but the model is "
+                f"{self.kind} with {self.n}. Pass a graph on the model's nodes, isolates included."
+            )
+        # Bare numbers name no one in particular, so other labels match them by position.
+        unlabelled = isinstance(self.labels, range) or isinstance(other.labels, range)
+        if unlabelled and self._numbers.keys() != other._numbers.keys():
+            return self.oriented(other.edges)
+        numbers = np.fromiter(map(self.number, other.labels), np.int32, self.n)
+        edges = numbers[other.edges]
+        if self.modes is not None and (self.modes[edges].sum(axis=1) != 1).any():
+            raise InputError("The graph has ties within a mode, but the model is two-mode.")
+        return self.oriented(edges)
+
+    def to_networkx(self, edges: np.ndarray) -> "nx.Graph":
+        """A graph with these nodes, labels and attributes, and the given edges."""
+        import networkx as nx
+
+        memory.require(
+            len(edges) * NETWORKX_BYTES_PER_EDGE,
+            f"A NetworkX graph of {len(edges):,} edges",
+            "Work with the degrees or the statistics instead.",
+        )
+        graph = nx.DiGraph() if self.directed else nx.Graph()
+        graph.graph.update(self.graph_attributes)
+        graph.add_nodes_from(self.labels)
+        for name, column in self.attributes.items():
+            for data, value in zip(graph.nodes.values(), column):
+                if value is not ABSENT:
+                    data[name] = value
+        graph.add_edges_from(self.labelled(edges))
+        return graph

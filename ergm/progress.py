@@ -1,0 +1,51 @@
+"""A progress bar that appears only once a job has run for a while."""
+
+import threading
+import time
+from typing import Any, Self
+
+_DELAY_SECONDS = 1.5
+
+
+class Progress:
+    """Shows the stage of a job on standard error. Any thread may report to it."""
+
+    def __init__(self, shown: bool = False) -> None:
+        self._show_at = time.monotonic() + _DELAY_SECONDS if shown else float("inf")
+        self._lock = threading.Lock()
+        self._bar: Any = None
+        self._description, self._total, self._done = "", 0, 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._show_at = float("inf")
+            if self._bar is not None:
+                self._bar.close()
+
+    def stage(self, description: str, total: int) -> None:
+        """Begin a stage of `total` steps."""
+        with self._lock:
+            self._description, self._total, self._done = description, total, 0
+            if self._bar is not None:
+                self._bar.set_description_str(description, refresh=False)
+                self._bar.reset(total)
+
+    def advance(self, steps: int = 1) -> None:
+        """Count `steps` more steps of the current stage as done."""
+        with self._lock:
+            self._done += steps
+            if self._bar is not None:
+                self._bar.update(steps)
+            elif time.monotonic() > self._show_at:
+                from tqdm.auto import tqdm
+
+                self._bar = tqdm(
+                    desc=self._description,
+                    total=self._total,
+                    initial=self._done,
+                    leave=False,
+                    bar_format="{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}",
+                )

@@ -1,0 +1,154 @@
+"""What a statistic is: settings that, bound to a network, give a compiled change function."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+from numba import types
+from numba.core.errors import NumbaError
+
+from ergm.compiling import Floats, Longs, Struct, callback
+from ergm.errors import InputError
+from ergm.network.graph import Graph
+from ergm.network.network import Kind, Network
+
+ANY_KIND: tuple[Kind, ...] = ("undirected", "directed", "two-mode")
+
+
+class Change(Struct):
+    """The compiled form of a family of statistics: its data, and its change function."""
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        """Add to ``out[k]`` what the edge (i, j) would add to statistic k.
+
+        `graph` never holds that edge, and `out` starts at zero. Undirected dyads have
+        i < j; two-mode dyads have `i` in the first mode.
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def native(cls) -> Any:
+        """The compiled change function; kernels call it by its ``.address``."""
+        arguments = cls._numba_type_, Graph._numba_type_, types.int64, types.int64
+        return callback(cls.change, types.void(*arguments, types.CPointer(types.float64)))
+
+
+@attrs.frozen(eq=False)
+class Term:
+    """A statistic bound to one network.
+
+    Attributes
+    ----------
+    names
+        The name of each value.
+    change
+        How an edge changes the values.
+    empty
+        The values on the graph without edges.
+    dyad_independent
+        Whether the change depends only on the dyad, never on other edges.
+    features
+        For a dyad-independent term: an array with a number, or a row of numbers, for each
+        node, such that nodes with equal features are interchangeable. None means that
+        every node may differ.
+    triadic, reciprocal
+        Whether the term rewards closed two-paths or returned ties, so that proposing
+        them is worthwhile.
+    """
+
+    names: Sequence[str] = attrs.field(converter=tuple)
+    change: Change
+    empty: Any = 0.0
+    dyad_independent: bool = False
+    features: np.ndarray | None = None
+    triadic: bool = False
+    reciprocal: bool = False
+
+
+class Statistic:
+    """A function of a graph, with one or more values.
+
+    To define one, subclass this and write `change`. Override `names` for several values
+    and `data` to give `change` arrays to read.
+
+    Examples
+    --------
+    >>> import ergm, networkx as nx
+    >>> class TwoPaths(ergm.Statistic):
+    ...     def change(self, graph, i, j, out):
+    ...         out[0] = graph.degree(i) + graph.degree(j)
+    >>> float(ergm.summary(nx.star_graph(4), [TwoPaths()])["twopaths"])
+    6.0
+    """
+
+    #: The kinds of network on which the statistic is defined.
+    kinds: ClassVar[tuple[Kind, ...]] = ANY_KIND
+    #: Set this only if `change` never looks at `graph`. It allows exact draws and fits.
+    dyad_independent: ClassVar[bool] = False
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        """Write to ``out[k]`` what the absent edge (i, j) would add to value k.
+
+        Numba compiles this. In it, `self` holds the statistic's numeric attributes and
+        whatever `data` returns.
+        """
+        raise NotImplementedError
+
+    def names(self, network: Network) -> Sequence[str]:
+        """The name of each value; by default one, the class name in lower case."""
+        return [type(self).__name__.lower()]
+
+    def data(self, network: Network) -> Mapping[str, Any]:
+        """Numbers and one-dimensional arrays that `change` reads as attributes of `self`."""
+        return {}
+
+    def empty(self, network: Network) -> Any:
+        """The values on the graph without edges."""
+        return 0.0
+
+    def bind(self, network: Network) -> Term:
+        """Prepare the statistic for one network."""
+        if type(self).change is Statistic.change:
+            raise InputError(f"{type(self).__name__} needs a method change(graph, i, j, out).")
+        return Term(
+            self.names(network),
+            self._compiled_change(self.data(network)),
+            self.empty(network),
+            self.dyad_independent,
+            triadic=not self.dyad_independent,
+            reciprocal=not self.dyad_independent,
+        )
+
+    def _compiled_change(self, data: Mapping[str, Any]) -> Change:
+        name = type(self).__name__
+        settings = {key: getattr(self, key, None) for key in dir(self) if key[0] != "_"}
+        values = {key: value for key, value in settings.items() if isinstance(value, numbers.Real)}
+        values |= data
+        fields = tuple((key, _field_type(name, key, value)) for key, value in values.items())
+        family = _family(type(self), fields)
+        try:
+            family.native()
+        except NumbaError as error:
+            raise InputError(f"Numba cannot compile {name}.change:\n{error}") from error
+        return family(**values)
+
+
+def _field_type(statistic: str, key: str, value: Any) -> Any:
+    array = np.asarray(value)
+    if array.ndim > 1 or array.dtype.kind not in "biuf":
+        raise InputError(
+            f"{statistic}.data gives {key!r}, which is neither a number nor a one-dimensional "
+            "numeric array. Flatten matrices, and code categories as integers."
+        )
+    if array.dtype.kind == "f":
+        return Floats if array.ndim else float
+    return Longs if array.ndim else int
+
+
+@cache
+def _family(statistic: type[Statistic], fields: tuple[tuple[str, Any], ...]) -> type[Change]:
+    body = {"__annotations__": dict(fields), "change": statistic.change}
+    return type(statistic.__name__, (Change,), body)

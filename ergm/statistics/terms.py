@@ -1,0 +1,152 @@
+"""The statistics of a model, bound to its network and callable as one function."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from ergm import threads
+from ergm.compiling import Floats, Longs, Struct, compiled
+from ergm.compiling.machine import caller, shifted
+from ergm.errors import InputError
+from ergm.network.graph import Graph
+from ergm.network.network import Network
+from ergm.statistics.base import Statistic, Term
+
+_call_change = caller(types.none)
+
+
+class Changes(Struct):
+    """The change functions of several terms. They are called by address, so that a new
+    combination of terms compiles nothing."""
+
+    term_count: int
+    size: int
+    functions: Longs
+    data: Longs
+    offsets: Longs
+
+    @Struct.method
+    def write(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        """Write to `out` what the absent edge (i, j) would add to every statistic."""
+        for k in range(self.size):
+            out[k] = 0.0
+        for term in range(self.term_count):
+            target = shifted(out, self.offsets[term])
+            _call_change(self.functions[term], (self.data[term], graph, i, j, target))
+
+
+class Terms:
+    """Statistics bound to a network.
+
+    Attributes
+    ----------
+    names
+        The name of every value, term after term.
+    slices
+        Where each term's values lie.
+    """
+
+    def __init__(self, statistics: Sequence[Statistic], network: Network) -> None:
+        self.statistics, self.network = tuple(statistics), network
+        self.parts = [bind(statistic, network) for statistic in statistics]
+        self.names = tuple(name for part in self.parts for name in part.names)
+        sizes = [len(part.names) for part in self.parts]
+        ends = np.cumsum(sizes).tolist()
+        self.slices = [slice(end - size, end) for size, end in zip(sizes, ends)]
+        self.dyad_independent = all(part.dyad_independent for part in self.parts)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Terms, (self.statistics, self.network)
+
+    @cached_property
+    def changes(self) -> Changes:
+        """The compiled change functions of all terms."""
+        return self.changes_of(range(len(self.parts)))
+
+    def changes_of(self, indices: Sequence[int]) -> Changes:
+        """The compiled change functions of some terms. The others' values stay zero."""
+        return Changes(
+            term_count=len(indices),
+            size=len(self),
+            functions=[self.parts[k].change.native().address for k in indices],
+            data=[self.parts[k].change.address for k in indices],
+            offsets=[self.slices[k].start for k in indices],
+        )
+
+    def build(self, edges: np.ndarray) -> tuple[Graph, np.ndarray]:
+        """The compiled graph with these edges, and its statistics."""
+        graph = Graph.empty(self.network, edges)
+        values = np.zeros(len(self))
+        for part, place in zip(self.parts, self.slices):
+            values[place] = part.empty
+        edges = np.ascontiguousarray(edges, np.int32)
+        work = _Totals(values=values, change=np.empty(len(self)))
+        threads.interruptibly(lambda: graph.run(_add_edges, self.changes, graph, edges, work))
+        return graph, values
+
+    def evaluate(self, edges: np.ndarray) -> np.ndarray:
+        """The statistics of the graph with these edges."""
+        return self.build(edges)[1]
+
+    def change_statistics(self, graph: Graph, dyads: np.ndarray) -> np.ndarray:
+        """For each dyad, the statistics of `graph` with that edge less those without it.
+
+        This leaves the graph's edge list out of order.
+        """
+        return change_statistics(self.changes, graph, dyads)
+
+
+def change_statistics(changes: Changes, graph: Graph, dyads: np.ndarray) -> np.ndarray:
+    """A row of `changes` for each dyad, given the rest of `graph`."""
+    table = np.empty((len(dyads), changes.size))
+    dyads = np.ascontiguousarray(dyads, np.int32)
+    work = _Totals(values=table)
+    threads.interruptibly(lambda: graph.run(_write_rows, changes, graph, dyads, work))
+    return table
+
+
+def bind(statistic: Statistic, network: Network) -> Term:
+    """Bind one statistic, if it is defined on this kind of network."""
+    if network.kind not in statistic.kinds:
+        raise InputError(
+            f"{type(statistic).__name__.lower()} is defined only on "
+            f"{' and '.join(statistic.kinds)} networks, and this one is {network.kind}."
+        )
+    return statistic.bind(network)
+
+
+class _Totals(Struct):
+    values: Floats
+    change: Floats
+
+
+@compiled
+def _add_edges(changes: Changes, graph: Graph, edges: np.ndarray, totals: _Totals) -> None:
+    for index in range(len(edges)):
+        if graph.halted():
+            return
+        i, j = int(edges[index, 0]), int(edges[index, 1])
+        changes.write(graph, i, j, totals.change)
+        for k in range(changes.size):
+            totals.values[k] += totals.change[k]
+        graph.add(i, j)
+
+
+@compiled
+def _write_rows(changes: Changes, graph: Graph, dyads: np.ndarray, table: _Totals) -> None:
+    for index in range(len(dyads)):
+        if graph.halted():
+            return
+        i, j = int(dyads[index, 0]), int(dyads[index, 1])
+        present = graph.has_edge(i, j)
+        if present:
+            graph.remove(i, j)
+        changes.write(graph, i, j, shifted(table.values, index * changes.size))
+        if present:
+            graph.add(i, j)

@@ -1,0 +1,70 @@
+"""Random streams: NumPy generators in Python, SplitMix64 in compiled code.
+
+SplitMix64 (Steele, Lea and Flood, 2014) is a hash of a counter. So it vectorises, and any
+part of a stream can be drawn again on any thread.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from ergm.compiling import Struct, helper
+from ergm.compiling.machine import high_product
+from ergm.errors import InputError
+
+Seed: TypeAlias = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
+
+STRIDE = np.uint64(0x9E3779B97F4A7C15)
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    """Turn an `rng` argument into a generator, as Scientific Python's SPEC 7 has it."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"rng must be None, a whole number of at least 0 or a NumPy generator, not {rng!r}."
+        ) from error
+
+
+def split(rng: np.random.Generator, count: int) -> list[np.random.Generator]:
+    """Make `count` independent generators that depend only on the state of `rng`."""
+    seeds = np.random.SeedSequence(rng.integers(2**63, size=2)).spawn(count)
+    return [np.random.default_rng(seed) for seed in seeds]
+
+
+@helper
+def scramble(counter: Any) -> Any:
+    """The 64 random bits that belong to a counter; counters step by `STRIDE`."""
+    bits = np.uint64(counter)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+class Random(Struct):
+    """A stream of random numbers for compiled code."""
+
+    counter: int
+
+    @classmethod
+    def seeded_by(cls, rng: np.random.Generator) -> Self:
+        """Start a stream at a place drawn from `rng`."""
+        return cls(counter=rng.integers(2**63))
+
+    @Struct.method
+    def word(self) -> Any:
+        """64 random bits."""
+        self.counter += np.int64(STRIDE)  # type: ignore[assignment]
+        return scramble(self.counter)
+
+    @Struct.method
+    def uniform(self) -> float:
+        """A uniform number in [0, 1)."""
+        return np.int64(self.word() >> np.uint64(11)) * 2.0**-53
+
+    @Struct.method
+    def below(self, count: int) -> int:
+        """A uniform integer in ``range(count)``."""
+        return high_product(self.word(), count)

@@ -1,0 +1,91 @@
+"""Running compiled code on threads, so that Ctrl-C stays in reach.
+
+Python cannot interrupt compiled code. So the caller's thread only waits, and on Ctrl-C
+it sets a flag that the kernels poll.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ergm.errors import whole_number
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_NEVER_SET = np.zeros(1, np.int64)
+_local = threading.local()
+
+
+class _Stopped(BaseException):
+    """Unwinds a worker whose job was interrupted or has failed elsewhere."""
+
+
+def worker_count(workers: int | None) -> int:
+    """Return `workers`, by default the number of cores this process may use."""
+    if workers is not None:
+        return whole_number(workers, "workers", 1)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def stop_flag() -> np.ndarray:
+    """The one-element array that turns nonzero when this thread's job should end."""
+    return getattr(_local, "stop", _NEVER_SET)
+
+
+def check_stop() -> None:
+    """End this thread's work if its job has been interrupted."""
+    if stop_flag()[0]:
+        raise _Stopped
+
+
+def interruptibly(work: Callable[[], Result]) -> Result:
+    """Return ``work()``, computed where Ctrl-C can stop it."""
+    return run_each(lambda _: work(), [None], workers=1)[0]
+
+
+def run_each(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> list[Result]:
+    """Return ``[work(item) for item in items]``, computed on up to `workers` threads."""
+    nested = stop_flag() is not _NEVER_SET
+    stop = stop_flag() if nested else np.zeros(1, np.int64)
+    results: list[Any] = [None] * len(items)
+    pending = enumerate(items)
+
+    def lane() -> None:
+        _local.stop = stop
+        for index, item in pending:
+            results[index] = work(item)
+            check_stop()
+
+    lanes = [_pool().submit(lane) for _ in range(min(workers, len(items)) - nested)]
+    try:
+        if nested:
+            lane()
+        while lanes:
+            # The timeout lets Windows deliver Ctrl-C.
+            done, _ = wait(lanes, timeout=0.1, return_when=FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+                lanes.remove(future)
+    except BaseException:
+        if not nested:
+            stop[0] = 1
+        raise
+    return results
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    # Threads start on demand. A low cap could leave nested jobs waiting for each other.
+    return ThreadPoolExecutor(max_workers=4096, thread_name_prefix="ergm")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)

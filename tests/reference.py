@@ -1,0 +1,29 @@
+"""Values computed with R's ergm. They lie beside the checkout, and tests skip without them."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+FOLDER = Path(__file__).parents[2] / "shared" / "reference"
+
+
+def cases(name):
+    """The cases of `name`.json, as parameters for a test."""
+    path = FOLDER / f"{name}.json"
+    if not path.exists():
+        return [pytest.param(None, marks=pytest.mark.skip(reason="no reference values"))]
+    return [
+        pytest.param(case, id=f"{case['network']}: {case['formula']}")
+        for case in json.loads(path.read_text("utf-8"))
+    ]
+
+
+@cache
+def network(name):
+    path = FOLDER / "networks" / f"{name}.graphml"
+    if not path.exists():
+        pytest.skip("no reference networks")
+    return nx.read_graphml(path)
