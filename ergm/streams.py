@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from ergm.compiling import Struct, helper
-from ergm.compiling.machine import high_product
+from ergm.compiling.machine import high_product, wide
 from ergm.errors import InputError
 
 Seed: TypeAlias = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
@@ -56,13 +56,13 @@ class Random(Struct):
     @Struct.method
     def word(self) -> Any:
         """64 random bits."""
-        self.counter += np.int64(STRIDE)  # type: ignore[assignment]
+        self.counter += wide(STRIDE)
         return scramble(self.counter)
 
     @Struct.method
     def uniform(self) -> float:
         """A uniform number in [0, 1)."""
-        return np.int64(self.word() >> np.uint64(11)) * 2.0**-53
+        return wide(self.word() >> np.uint64(11)) * 2.0**-53
 
     @Struct.method
     def below(self, count: int) -> int:

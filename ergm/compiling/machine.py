@@ -12,6 +12,12 @@ _BYTES = ir.IntType(8).as_pointer()
 
 
 @intrinsic
+def wide(typing: Any, number: Any) -> Any:
+    """`number` as a signed 64-bit integer. Numba's ``int`` keeps an integer's width."""
+    return types.int64(types.int64), lambda _, __, ___, args: args[0]
+
+
+@intrinsic
 def popcount(typing: Any, word: Any) -> Any:
     """The number of set bits in a 64-bit word."""
     return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
@@ -75,7 +81,9 @@ def view(typing: Any, pointer: Any, length: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = context.make_array(array_type)(context, builder)
         size = _WORD(pointer.dtype.bitwidth // 8)
-        context.populate_array(array, args[0], [args[1]], [size], size, meminfo=None)
+        context.populate_array(
+            array, data=args[0], shape=[args[1]], strides=[size], itemsize=size, meminfo=None
+        )
         return array._getvalue()
 
     return array_type(pointer, types.int64), generate

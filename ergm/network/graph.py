@@ -16,7 +16,7 @@ import numpy as np
 
 from ergm import memory, threads
 from ergm.compiling import Ints, Longs, Struct, Words, compiled, helper
-from ergm.compiling.machine import is_set, lowest_bit, popcount, resized, shifted, view
+from ergm.compiling.machine import is_set, lowest_bit, popcount, resized, shifted, view, wide
 from ergm.errors import TooLargeError
 from ergm.network.network import Network
 
@@ -164,7 +164,7 @@ class Graph(Struct):
         """``neighbors(node, side)[index]``, found faster."""
         row = node + side * self.in_rows
         if self.listed:
-            return int(_list(self, row)[index])
+            return wide(_list(self, row)[index])
         return _nth_bit(shifted(self.bits, row * self.words), self.words, index)
 
     @Struct.method
@@ -172,9 +172,9 @@ class Graph(Struct):
         """Whether there is a tie from `i` to `j`."""
         if self.words:
             return _bit(self, i, j) != 0
-        row, wanted = np.int64(i), np.int64(j)
+        row, wanted = wide(i), wide(j)
         if _degree(self, row) > 16 and _degree(self, j + self.in_rows) < _degree(self, row):
-            row, wanted = j + self.in_rows, np.int64(i)
+            row, wanted = j + self.in_rows, wide(i)
         return _position(_list(self, row), _degree(self, row), wanted) >= 0
 
     @Struct.method
@@ -202,7 +202,7 @@ class Graph(Struct):
     @Struct.method
     def edge(self, index: int) -> tuple[int, int]:
         """The edge at `index` in ``range(edge_count)``."""
-        return int(self.edge_list[2 * index]), int(self.edge_list[2 * index + 1])
+        return wide(self.edge_list[2 * index]), wide(self.edge_list[2 * index + 1])
 
     @Struct.method
     def add(self, i: int, j: int) -> None:
@@ -235,8 +235,8 @@ class Graph(Struct):
 
 
 @helper
-def _degree(graph: Graph, row: int) -> Any:
-    return np.int64(graph.rows[4 * row + _DEGREE])
+def _degree(graph: Graph, row: int) -> int:
+    return wide(graph.rows[4 * row + _DEGREE])
 
 
 @helper
@@ -245,8 +245,8 @@ def _list(graph: Graph, row: int) -> Ints:
 
 
 @helper
-def _bit(graph: Graph, row: int, node: int) -> Any:
-    return np.int64((graph.bits[row * graph.words + (node >> 6)] >> np.uint64(node & 63)) & _ONE)
+def _bit(graph: Graph, row: int, node: int) -> int:
+    return wide((graph.bits[row * graph.words + (node >> 6)] >> np.uint64(node & 63)) & _ONE)
 
 
 @helper
@@ -358,7 +358,7 @@ def _allocate(graph: Graph) -> None:
 @compiled
 def _add_all(graph: Graph, edges: np.ndarray) -> None:
     for index in range(len(edges)):
-        graph.add(int(edges[index, 0]), int(edges[index, 1]))
+        graph.add(wide(edges[index, 0]), wide(edges[index, 1]))
 
 
 @compiled

@@ -9,7 +9,7 @@ from numba import types
 
 from ergm import threads
 from ergm.compiling import Floats, Longs, Struct, compiled
-from ergm.compiling.machine import caller, shifted
+from ergm.compiling.machine import caller, shifted, wide
 from ergm.errors import InputError
 from ergm.network.graph import Graph
 from ergm.network.network import Network
@@ -131,7 +131,7 @@ def _add_edges(changes: Changes, graph: Graph, edges: np.ndarray, totals: _Total
     for index in range(len(edges)):
         if graph.halted():
             return
-        i, j = int(edges[index, 0]), int(edges[index, 1])
+        i, j = wide(edges[index, 0]), wide(edges[index, 1])
         changes.write(graph, i, j, totals.change)
         for k in range(changes.size):
             totals.values[k] += totals.change[k]
@@ -143,7 +143,7 @@ def _write_rows(changes: Changes, graph: Graph, dyads: np.ndarray, table: _Total
     for index in range(len(dyads)):
         if graph.halted():
             return
-        i, j = int(dyads[index, 0]), int(dyads[index, 1])
+        i, j = wide(dyads[index, 0]), wide(dyads[index, 1])
         present = graph.has_edge(i, j)
         if present:
             graph.remove(i, j)
