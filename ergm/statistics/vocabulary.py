@@ -1,0 +1,58 @@
+"""The names that formulas know, and the ways in which statistics can be given."""
+
+import importlib
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TypeAlias
+
+from ergm.errors import InputError
+from ergm.statistics.base import Statistic
+from ergm.statistics.formula import parse
+
+#: A formula, a statistic, or a list of either.
+Statistics: TypeAlias = str | Statistic | Iterable[str | Statistic]
+
+#: The modules whose ``__all__`` lists terms. A term is called by its class name in lower case.
+FAMILIES = ("edges", "degrees", "triangles")
+
+#: statnet's other names for some terms.
+ALIASES = {"triangles": "triangle"}
+
+
+def term_name(statistic: type[Statistic]) -> str:
+    """What formulas call a class."""
+    return statistic.__name__.lower().replace("_", ".")
+
+
+def family_members(family: str) -> list[type[Statistic]]:
+    """The classes of one of the `FAMILIES`."""
+    module = importlib.import_module(f"ergm.statistics.{family}")
+    return [getattr(module, name) for name in module.__all__]
+
+
+@cache
+def vocabulary() -> dict[str, Callable[..., Statistic]]:
+    """The class behind each name."""
+    terms = {term_name(member): member for family in FAMILIES for member in family_members(family)}
+    return {**terms, **{alias: terms[name] for alias, name in ALIASES.items()}}
+
+
+def as_statistics(given: Statistics) -> tuple[Statistic, ...]:
+    """Read a formula, one statistic, or a list that mixes statistics and formulas."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    statistics: list[Statistic] = []
+    for item in given if several else [given]:  # type: ignore[union-attr]
+        if isinstance(item, str):
+            statistics += parse(item, vocabulary())
+        elif isinstance(item, Statistic):
+            statistics.append(item)
+        elif isinstance(item, type) and issubclass(item, Statistic):
+            raise InputError(f"{item.__name__} is a class. Call it, as in {item.__name__}().")
+        else:
+            raise InputError(
+                f"Statistics cannot be read from {type(item).__name__}. Pass a formula such as "
+                "'edges + triangle', or a list such as [Edges(), Triangle()]."
+            )
+    if not statistics:
+        raise InputError("There are no statistics. Give at least one, such as 'edges'.")
+    return tuple(statistics)
