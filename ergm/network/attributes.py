@@ -1,6 +1,7 @@
 """Node attributes as numbers and categories, and statnet's ways of choosing among levels."""
 
 import numbers
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import compress
 from typing import Any
@@ -73,6 +74,11 @@ class Categories:
         """The levels as text."""
         return [label(level) for level in self.levels]
 
+    def names(self, stem: str, per_level: bool = False) -> list[str]:
+        """The name of a statistic of this attribute, or of one for each level."""
+        suffixes = [f".{level}" for level in self.labels] if per_level else [""]
+        return [f"{stem}.{self.name}{suffix}" for suffix in suffixes]
+
     def select(self, levels: Any, argument: str = "levels") -> "Categories":
         """Keep the levels that a statnet `levels` argument chooses, in its order."""
         sizes = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
@@ -106,7 +112,9 @@ def label(value: Any) -> str:
     if isinstance(value, _BOOLEANS):
         return "TRUE" if value else "FALSE"
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
-        return f"{float(value) + 0.0:.15g}".replace("inf", "Inf")
+        number = float(f"{float(value) + 0.0:.15g}")
+        plain = np.format_float_positional(number, trim="-")
+        return min(plain, np.format_float_scientific(number, trim="-"), key=len)
     return str(value)
 
 
@@ -173,8 +181,8 @@ def select(choice: Any, levels: Sequence[Any], what: str, sizes: Any = None) -> 
     if isinstance(choice, BySize):
         if sizes is None:
             raise InputError(f"The {what} cannot be chosen by size. Give positions instead.")
-        order = np.argsort(-sizes if choice.largest else sizes, kind="stable").tolist()
-        return sorted(order[choice.count :]) if choice.negated else order[: choice.count]
+        order = np.argsort(sizes, kind="stable").tolist()[:: -1 if choice.largest else 1]
+        return sorted(order[choice.count :] if choice.negated else order[: choice.count])
     items = choice.values if isinstance(choice, AsIs) else as_tuple(choice)
     if isinstance(choice, AsIs) or not all(isinstance(x, (numbers.Real, np.bool_)) for x in items):
         chosen = _by_value(items, levels, what)
@@ -202,8 +210,8 @@ def mixing(
     """Select cells of an attribute's mixing matrix, as statnet's nodemix and blocks do.
 
     `levels2` picks among the cells, which are numbered down each column in turn; an
-    undirected network has only those on and above the diagonal. It may also be a square
-    mask, or the names of cells.
+    undirected network has only those on and above the diagonal. It may also give the names
+    of cells, or be a matrix of booleans or of labels that pool cells.
     """
     if network.modes is None:
         if b1levels is not None or b2levels is not None:
@@ -226,23 +234,39 @@ def mixing(
     columns, rows = np.indices(shape[::-1]).reshape(2, -1)
     if network.kind == "undirected":
         rows, columns = rows[rows <= columns], columns[rows <= columns]
-    if isinstance(levels2, np.ndarray | list | tuple) and np.ndim(levels2) == 2:
-        mask = np.asarray(levels2)
-        if mask.shape != shape or mask.dtype != bool:
-            raise InputError(f"A matrix for levels2 must hold booleans and have shape {shape}.")
-        levels2 = (mask | mask.T if network.kind == "undirected" else mask)[rows, columns]
     tail_labels, head_labels = tails.labels, heads.labels
     names = [f"{tail_labels[a]}.{head_labels[b]}" for a, b in zip(rows, columns)]
-    chosen = select(levels2, names, f"levels2 of {tails.name!r}")
+    if np.ndim(np.array(levels2, object)) == 2:
+        matrix = np.array(levels2, object)
+        if matrix.shape != shape:
+            raise InputError(f"A matrix for levels2 must have shape {shape}, not {matrix.shape}.")
+        names, slots = _pooled(names, matrix[rows, columns].tolist())
+    else:
+        chosen = select(levels2, names, f"levels2 of {tails.name!r}")
+        names, slots = [names[k] for k in chosen], _ranks(chosen, len(names))[:-1]
     # Nodes of unselected levels share one more class, which is in no cell.
     classes = shift + shape[1]
     cells = np.full((classes + bool((codes < 0).any()),) * 2, -1, np.int32)
-    cells[rows[chosen], columns[chosen] + shift] = np.arange(len(chosen))
+    cells[rows, columns + shift] = slots
     return Mixing(
         np.where(codes < 0, classes, codes).astype(np.int32),
         cells if network.directed else np.maximum(cells, cells.T),
-        [f"{tails.name}.{names[k]}" for k in chosen],
+        [f"{tails.name}.{name}" for name in names],
     )
+
+
+def _pooled(names: list[str], entries: list[Any]) -> tuple[list[str], np.ndarray]:
+    """The names and slots of cells, where True or "" keeps a cell and equal labels pool cells."""
+    if not all(entry is None or isinstance(entry, (str, *_BOOLEANS)) for entry in entries):
+        raise InputError("A matrix for levels2 must hold booleans, or strings and None.")
+    pools = sorted(
+        {entry for entry in entries if entry and isinstance(entry, str)}, key=_alphabetical
+    )
+    slot_of = {pool: slot for slot, pool in enumerate(pools)}
+    slots = np.array([slot_of.get(entry, -1) for entry in entries])
+    alone = [k for k, entry in enumerate(entries) if entry in (True, "")]
+    slots[alone] = len(pools) + np.arange(len(alone))
+    return pools + [names[k] for k in alone], slots
 
 
 def _column(network: Network, name: Hashable, mode: int | None) -> tuple[np.ndarray, Sequence[Any]]:
@@ -296,8 +320,6 @@ def _categories(network: Network, name: Hashable, mode: int | None) -> Categorie
 
 def _alphabetical(text: str) -> tuple[Any, ...]:
     """Sort as R does in an English locale: by letter, then by accent, then lower case first."""
-    import unicodedata
-
     spelled = unicodedata.normalize("NFD", text.casefold())
     letters = [
         (2 if c.isalpha() else c.isdigit(), "\t\n _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$".find(c), c)

@@ -22,13 +22,13 @@ def as_network(source: Any) -> Network:
         if n > MAX_NODES:
             raise TooLargeError(f"A network can have at most {MAX_NODES:,} nodes, not {n:,}.")
         return Network(range(n))
-    if _is_a(source, "networkx", "Graph"):
+    if is_a(source, "networkx", "Graph"):
         return _from_networkx(source)
-    if _is_a(source, "igraph", "Graph"):
+    if is_a(source, "igraph", "Graph"):
         return _from_igraph(source)
-    if _is_a(source, "pandas", "DataFrame"):
+    if is_a(source, "pandas", "DataFrame"):
         return _from_table(source)
-    if isinstance(source, np.ndarray) or _is_a(source, "scipy.sparse", "sparray", "spmatrix"):
+    if isinstance(source, np.ndarray) or is_a(source, "scipy.sparse", "sparray", "spmatrix"):
         return _from_matrix(source)
     raise InputError(
         f"A network cannot be read from {type(source).__name__}. Pass a NetworkX or igraph "
@@ -36,8 +36,8 @@ def as_network(source: Any) -> Network:
     )
 
 
-def _is_a(source: Any, module: str, *classes: str) -> bool:
-    # An object of a library can only exist once that library has been imported.
+def is_a(source: Any, module: str, *classes: str) -> bool:
+    """Whether `source` is of one of a library's classes, found without importing it."""
     library = sys.modules.get(module)
     return library is not None and isinstance(source, tuple(getattr(library, c) for c in classes))
 

@@ -1,39 +1,398 @@
-"""Statistics that add up a function of each node's degree."""
+"""The degree distribution, and weighted sums over it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
 
 import attrs
 import numpy as np
 
-from ergm.compiling import Floats, Longs
-from ergm.network.attributes import as_tuple
-from ergm.network.graph import Graph
+from ergm.errors import InputError, listing, whole_number
+from ergm.network.attributes import Attribute, label
 from ergm.network.network import Network
-from ergm.statistics.base import Change, Statistic, Term
+from ergm.statistics.arguments import between, counts, flag, frozen, groups, integers, needs
+from ergm.statistics.base import Term
+from ergm.statistics.curved import Curved
+from ergm.statistics.degree_sums import degree_term
+from ergm.statistics.variants import (
+    BOTH,
+    FIRST_MODE,
+    RECEIVERS,
+    SECOND_MODE,
+    SENDERS,
+    UNDIRECTED,
+    Ends,
+    Variant,
+)
+from ergm.statistics.weights import Weights
 
-__all__ = ["KStar"]
+__all__ = [
+    "B1Concurrent",
+    "B1DegRange",
+    "B1Degree",
+    "B1MinDegree",
+    "B2Concurrent",
+    "B2DegRange",
+    "B2Degree",
+    "B2MinDegree",
+    "Concurrent",
+    "ConcurrentTies",
+    "DegRange",
+    "Degree",
+    "Degree1_5",
+    "GWB1Degree",
+    "GWB2Degree",
+    "GWDegree",
+    "GWIDegree",
+    "GWODegree",
+    "IDegRange",
+    "IDegree",
+    "IDegree1_5",
+    "Isolates",
+    "ODegRange",
+    "ODegree",
+    "ODegree1_5",
+]
 
 
-class DegreeChange(Change):
-    size: int
-    k: Longs
-
-    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
-        for slot in range(self.size):
-            a = b = 1.0
-            for m in range(self.k[slot] - 1):
-                a = a * (graph.degree(i) - m) / (m + 1)
-                b = b * (graph.degree(j) - m) / (m + 1)
-            out[slot] += a + b
+def _term_by_group(
+    network: Network,
+    ends: Ends,
+    weights: Weights,
+    stems: Sequence[str],
+    by: Attribute | None,
+    levels: Any,
+    homophily: bool = False,
+    joint: str = "",
+) -> Term:
+    """`joint` stands between attribute and level in a name; statnet has a dot in only some."""
+    chosen = groups(network, by, levels, None if homophily else ends.mode)
+    if chosen is None:
+        suffixes = [""]
+    elif homophily:
+        suffixes = [f".homophily.{chosen.name}"]
+    else:
+        suffixes = [f".{chosen.name}{joint}{level}" for level in chosen.labels]
+    names = [stem + suffix for suffix in suffixes for stem in stems]
+    return degree_term(network, ends, weights, names, chosen, homophily)
 
 
 @attrs.frozen
-class KStar(Statistic):
-    """The number of stars."""
+class _Degree(Variant):
+    """Nodes of given degrees.
 
-    kinds = ("undirected", "two-mode")
-    k: tuple[int, ...] = attrs.field(converter=as_tuple)
-    attr: None = None
+    Parameters
+    ----------
+    d
+        The degree; several give a value each.
+    by
+        An attribute. Each of its levels gets values of its own.
+    homophily
+        Instead, count only ties between nodes with the same value of `by`.
+    levels
+        The levels of `by` whose nodes count.
+    """
+
+    d: tuple[int, ...] = attrs.field(converter=integers, validator=counts(0))
+    by: Attribute | None = attrs.field(default=None, converter=frozen)
+    homophily: bool = attrs.field(default=False, validator=[flag, needs("by")])
+    levels: Any = attrs.field(default=None, converter=frozen, validator=needs("by"))
 
     def bind(self, network: Network) -> Term:
-        return Term(
-            [f"kstar{k}" for k in self.k], DegreeChange(size=len(self.k), k=np.array(self.k))
+        stems = [f"{self.ends.prefix}{'degree' if self.by is None else 'deg'}{d}" for d in self.d]
+        weights = Weights.of_histogram(self.d, network.n)
+        return _term_by_group(
+            network, self.ends, weights, stems, self.by, self.levels, self.homophily, "."
         )
+
+
+class Degree(_Degree):
+    """The number of nodes of degree d."""
+
+    ends = UNDIRECTED
+
+
+class IDegree(_Degree):
+    """The number of nodes of in-degree d."""
+
+    ends = RECEIVERS
+
+
+class ODegree(_Degree):
+    """The number of nodes of out-degree d."""
+
+    ends = SENDERS
+
+
+class B1Degree(_Degree):
+    """The number of first-mode nodes of degree d."""
+
+    ends = FIRST_MODE
+
+
+class B2Degree(_Degree):
+    """The number of second-mode nodes of degree d."""
+
+    ends = SECOND_MODE
+
+
+@attrs.frozen
+class _DegRange(Variant):
+    """Nodes with degrees in given ranges.
+
+    Parameters
+    ----------
+    from_, to
+        The range holds `from_` and stops short of `to`; several give a value each.
+    by
+        An attribute. Each of its levels gets values of its own.
+    homophily
+        Instead, count only ties between nodes with the same value of `by`.
+    levels
+        The levels of `by` whose nodes count.
+    """
+
+    from_: tuple[int, ...] = attrs.field(converter=integers, validator=counts(0, distinct=False))
+    to: tuple[float, ...] = attrs.field(default=math.inf, converter=integers)
+    by: Attribute | None = attrs.field(default=None, converter=frozen)
+    homophily: bool = attrs.field(default=False, validator=[flag, needs("by")])
+    levels: Any = attrs.field(default=None, converter=frozen, validator=needs("by"))
+
+    def __attrs_post_init__(self) -> None:
+        if not self.to or len({len(self.from_), len(self.to)} - {1}) > 1:
+            raise InputError(
+                f"from is {listing(self.from_)} and to is {listing(self.to)}. Give both the same "
+                "length, or make one a single number."
+            )
+        for start, stop in self.ranges():
+            if stop != math.inf:
+                whole_number(stop, f"The end of the degree range from {start}", start + 1)
+
+    def ranges(self) -> list[tuple[int, float]]:
+        size = max(len(self.from_), len(self.to))
+        return list(zip(self.from_ * (size // len(self.from_)), self.to * (size // len(self.to))))
+
+    def bind(self, network: Network) -> Term:
+        stems = [
+            f"{self.ends.prefix}deg{start}{'+' if stop == math.inf else f'to{stop}'}"
+            for start, stop in self.ranges()
+        ]
+        weights = Weights.of_ranges(self.ranges(), network.n)
+        return _term_by_group(
+            network, self.ends, weights, stems, self.by, self.levels, self.homophily
+        )
+
+
+class DegRange(_DegRange):
+    """The number of nodes with from ≤ degree < to."""
+
+    ends = UNDIRECTED
+
+
+class IDegRange(_DegRange):
+    """The number of nodes with from ≤ in-degree < to."""
+
+    ends = RECEIVERS
+
+
+class ODegRange(_DegRange):
+    """The number of nodes with from ≤ out-degree < to."""
+
+    ends = SENDERS
+
+
+class B1DegRange(_DegRange):
+    """The number of first-mode nodes with from ≤ degree < to."""
+
+    ends = FIRST_MODE
+
+
+class B2DegRange(_DegRange):
+    """The number of second-mode nodes with from ≤ degree < to."""
+
+    ends = SECOND_MODE
+
+
+@attrs.frozen
+class _MinDegree(Variant):
+    """Nodes with at least given degrees.
+
+    Parameters
+    ----------
+    d
+        The least degree; several give a value each.
+    """
+
+    d: tuple[int, ...] = attrs.field(converter=integers, validator=counts(0))
+
+    def bind(self, network: Network) -> Term:
+        weights = Weights.of_ranges([(d, math.inf) for d in self.d], network.n)
+        names = [f"{self.ends.prefix}mindeg{d}" for d in self.d]
+        return degree_term(network, self.ends, weights, names)
+
+
+class B1MinDegree(_MinDegree):
+    """The number of first-mode nodes of degree d or more."""
+
+    ends = FIRST_MODE
+
+
+class B2MinDegree(_MinDegree):
+    """The number of second-mode nodes of degree d or more."""
+
+    ends = SECOND_MODE
+
+
+@attrs.frozen
+class _Concurrent(Variant):
+    """Nodes with several ties.
+
+    Parameters
+    ----------
+    by
+        An attribute. Each of its levels gets values of its own.
+    levels
+        The levels of `by` whose nodes count.
+    """
+
+    by: Attribute | None = attrs.field(default=None, converter=frozen)
+    levels: Any = attrs.field(default=None, converter=frozen, validator=needs("by"))
+
+    def steps(self) -> list[float]:
+        return [0, 1, 0]
+
+    def bind(self, network: Network) -> Term:
+        weights = Weights.from_steps(self.steps())
+        return _term_by_group(
+            network, self.ends, weights, self.names(network), self.by, self.levels
+        )
+
+
+class Concurrent(_Concurrent):
+    """The number of nodes of degree 2 or more."""
+
+    ends = UNDIRECTED
+
+
+class B1Concurrent(_Concurrent):
+    """The number of first-mode nodes of degree 2 or more."""
+
+    ends = FIRST_MODE
+
+
+class B2Concurrent(_Concurrent):
+    """The number of second-mode nodes of degree 2 or more."""
+
+    ends = SECOND_MODE
+
+
+class ConcurrentTies(_Concurrent):
+    """The sum over nodes of the ties after the first: max(degree - 1, 0)."""
+
+    ends = UNDIRECTED
+
+    def steps(self) -> list[float]:
+        return [0, 1]
+
+
+@attrs.frozen
+class Isolates(Variant):
+    """The number of nodes without any tie."""
+
+    def bind(self, network: Network) -> Term:
+        return degree_term(network, BOTH, Weights.of_histogram([0], network.n), ["isolates"])
+
+
+@attrs.frozen
+class _DegreePower(Variant):
+    def bind(self, network: Network) -> Term:
+        weights = Weights.from_steps(np.diff(np.arange(network.n + 1) ** 1.5))
+        return degree_term(network, self.ends, weights, [f"{self.ends.prefix}degree1.5"])
+
+
+class Degree1_5(_DegreePower):
+    """The sum over nodes of degree^1.5."""
+
+    ends = UNDIRECTED
+
+
+class IDegree1_5(_DegreePower):
+    """The sum over nodes of in-degree^1.5."""
+
+    ends = RECEIVERS
+
+
+class ODegree1_5(_DegreePower):
+    """The sum over nodes of out-degree^1.5."""
+
+    ends = SENDERS
+
+
+@attrs.frozen
+class _GWDegree(Curved):
+    """Geometrically weighted degrees.
+
+    Parameters
+    ----------
+    decay
+        α, at least 0. Unless `fixed`, it is where the estimate starts.
+    fixed
+        Whether α is known, instead of being estimated.
+    attr
+        An attribute. Each of its levels gets a value of its own. It needs `fixed`.
+    cutoff
+        How many degree counts a summary lists at least, unless `fixed`.
+    levels
+        The levels of `attr` whose nodes count.
+    """
+
+    decay: float | None = attrs.field(default=None, validator=attrs.validators.optional(between(0)))
+    fixed: bool = attrs.field(default=False, validator=flag)
+    attr: Attribute | None = attrs.field(default=None, converter=frozen)
+    cutoff: int = 30
+    levels: Any = attrs.field(default=None, converter=frozen, validator=needs("attr"))
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        if self.attr is not None and not self.fixed:
+            raise InputError("A decay cannot be estimated with attr. Give it, with fixed=TRUE.")
+
+    def names(self, network: Network) -> Sequence[str]:
+        joint = ".fixed." if self.attr is None else ""
+        return [f"gw{self.ends.prefix}deg{joint}{label(self.decay)}"]
+
+    def largest_count(self, network: Network) -> int:
+        return network.n - (1 if self.ends.mode is None else len(self.ends.nodes(network)))
+
+    def weighted(self, network: Network, weights: Weights, names: Sequence[str]) -> Term:
+        return _term_by_group(network, self.ends, weights, names, self.attr, self.levels, joint=".")
+
+
+class GWDegree(_GWDegree):
+    """Geometrically weighted degrees: the sum over nodes of e^α (1 - (1 - e^-α)^degree)."""
+
+    ends = UNDIRECTED
+
+
+class GWIDegree(_GWDegree):
+    """As `gwdegree`, for in-degrees."""
+
+    ends = RECEIVERS
+
+
+class GWODegree(_GWDegree):
+    """As `gwdegree`, for out-degrees."""
+
+    ends = SENDERS
+
+
+class GWB1Degree(_GWDegree):
+    """As `gwdegree`, for the nodes of the first mode."""
+
+    ends = FIRST_MODE
+
+
+class GWB2Degree(_GWDegree):
+    """As `gwdegree`, for the nodes of the second mode."""
+
+    ends = SECOND_MODE

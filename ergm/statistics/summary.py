@@ -3,6 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 from ergm.network.convert import as_network
+from ergm.network.network import Network
+from ergm.statistics.base import Statistic
+from ergm.statistics.curved import Curved
+from ergm.statistics.operators import Offset
 from ergm.statistics.terms import Terms
 from ergm.statistics.vocabulary import Statistics, as_statistics
 
@@ -24,7 +28,8 @@ def summary(graph: Any, statistics: Statistics) -> "pd.Series":
     Returns
     -------
     pandas.Series
-        The values, named as statnet names them.
+        The values, named as statnet names them. A curved term whose decay is not fixed gives
+        the counts that it weighs, such as ``esp#1``, ``esp#2`` and so on.
 
     Examples
     --------
@@ -38,5 +43,26 @@ def summary(graph: Any, statistics: Statistics) -> "pd.Series":
     import pandas as pd
 
     network = as_network(graph)
-    terms = Terms(as_statistics(statistics), network)
-    return pd.Series(terms.evaluate(network.edges), index=terms.names)
+    given = as_statistics(statistics)
+    distributions = [_distribution(statistic, network) for statistic in given]
+    plain = [statistic for statistic, counts in zip(given, distributions) if counts is None]
+    computed = iter(_values(plain, network) if plain else [])
+    rows = [row for counts in distributions for row in counts or next(computed)]
+    return pd.Series([value for _, value in rows], [name for name, _ in rows], float)
+
+
+def _values(statistics: list[Statistic], network: Network) -> list[list[tuple[str, float]]]:
+    """The names and values of each statistic, from one pass over the edges."""
+    terms = Terms(statistics, network)
+    rows = list(zip(terms.names, terms.evaluate(network.edges)))
+    return [rows[place] for place in terms.slices]
+
+
+def _distribution(statistic: Statistic, network: Network) -> list[tuple[str, float]] | None:
+    """The counts behind a curved statistic whose shape is not fixed; otherwise None."""
+    inner, pattern = statistic, "{}"
+    if isinstance(statistic, Offset):
+        inner, pattern = statistic.statistic, "offset({})"
+    if not isinstance(inner, Curved) or inner.fixed:
+        return None
+    return [(pattern.format(name), count) for name, count in inner.distribution(network).items()]

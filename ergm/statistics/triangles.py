@@ -1,25 +1,103 @@
-"""Triangles."""
+"""Triangles, and their transitive and cyclic kinds."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 
-from ergm.compiling import Floats
+from ergm.compiling import Floats, Ints, helper
+from ergm.network.attributes import Attribute
 from ergm.network.graph import Graph
 from ergm.network.network import Network
-from ergm.statistics.base import Change, Statistic, Term
+from ergm.statistics.arguments import flag, frozen, groups, needs
+from ergm.statistics.base import Change, Term
+from ergm.statistics.variants import Variant
 
-__all__ = ["Triangle"]
+if TYPE_CHECKING:
+    import networkx as nx
+
+__all__ = ["CTriple", "TTriple", "Triangle"]
+
+# The ways in which a third node closes a triple with i -> j.
+_RECEIVES_BOTH, _LIES_BETWEEN, _SENDS_BOTH, _LEADS_BACK = range(4)
+
+
+@helper
+def _sides(way: int) -> tuple[int, int]:
+    """On which side of i, and of j, the third node lies."""
+    return way >> 1, (way ^ (way >> 1)) & 1
 
 
 class TriangleChange(Change):
+    """An edge closes a triple with each node that is tied to both its ends in the right way."""
+
+    first_way: int
+    last_way: int
+    #: Whether only triples with one code count. They go to slot ``code * stride``.
+    matched: int
+    codes: Ints
+    stride: int
+
     def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
-        out[0] += graph.shared(i, j)
+        for way in range(self.first_way, self.last_way + 1):
+            i_side, j_side = _sides(way)
+            if not self.matched:
+                out[0] += graph.shared(i, j, i_side, j_side)
+            elif self.codes[i] == self.codes[j] >= 0:
+                for third in graph.common(i, j, i_side, j_side):
+                    out[self.codes[i] * self.stride] += self.codes[third] == self.codes[i]
 
 
 @attrs.frozen
-class Triangle(Statistic):
-    """The number of triangles."""
+class _Triples(Variant):
+    """Closed triples.
 
-    kinds = ("undirected",)
+    Parameters
+    ----------
+    attr
+        Count only triples whose nodes all have the same value of this attribute.
+    diff
+        Whether each level gets a value of its own.
+    levels
+        The levels that count.
+    """
+
+    ways: ClassVar[tuple[int, int]]
+
+    attr: Attribute | None = attrs.field(default=None, converter=frozen)
+    diff: bool = attrs.field(default=False, validator=[flag, needs("attr")])
+    levels: Any = attrs.field(default=None, converter=frozen, validator=needs("attr"))
 
     def bind(self, network: Network) -> Term:
-        return Term(["triangle"], TriangleChange(), triadic=True)
+        first, last = self.ways if network.directed else (_RECEIVES_BOTH, _RECEIVES_BOTH)
+        change = TriangleChange(first_way=first, last_way=last, stride=self.diff)
+        names = self.names(network)
+        if alike := groups(network, self.attr, self.levels):
+            change.matched, change.codes = True, alike.codes
+            names = alike.names(names[0], self.diff)
+        return Term(names, change, triadic=network.modes is None)
+
+
+class Triangle(_Triples):
+    """The number of triangles; in a directed network, `ttriple` plus `ctriple`."""
+
+    ways = _RECEIVES_BOTH, _LEADS_BACK
+
+    def patterns(self, network: Network) -> "list[nx.Graph] | None":
+        """The subgraph that each value counts, or None if some value is no plain count."""
+        import networkx as nx
+
+        return None if network.directed or self.attr is not None else [nx.complete_graph(3)]
+
+
+class TTriple(_Triples):
+    """The number of transitive triples: i → j, j → k and i → k."""
+
+    kinds = ("directed",)
+    ways = _RECEIVES_BOTH, _SENDS_BOTH
+
+
+class CTriple(_Triples):
+    """The number of cyclic triples: i → j, j → k and k → i."""
+
+    kinds = ("directed",)
+    ways = _LEADS_BACK, _LEADS_BACK

@@ -13,10 +13,37 @@ from ergm.statistics.formula import parse
 Statistics: TypeAlias = str | Statistic | Iterable[str | Statistic]
 
 #: The modules whose ``__all__`` lists terms. A term is called by its class name in lower case.
-FAMILIES = ("edges", "degrees", "triangles")
+FAMILIES = (
+    "edges",
+    "nodes",
+    "homophily",
+    "covariates",
+    "reciprocity",
+    "stars",
+    "degrees",
+    "paths",
+    "triangles",
+    "triads",
+    "partners",
+    "affiliations",
+    "subgraphs",
+    "operators",
+)
 
 #: statnet's other names for some terms.
-ALIASES = {"triangles": "triangle"}
+ALIASES = {
+    "ctriad": "ctriple",
+    "ddsp": "dsp",
+    "desp": "esp",
+    "dgwdsp": "gwdsp",
+    "dgwesp": "gwesp",
+    "dgwnsp": "gwnsp",
+    "dnsp": "nsp",
+    "nodemain": "nodecov",
+    "threepath": "threetrail",
+    "triangles": "triangle",
+    "ttriad": "ttriple",
+}
 
 
 def term_name(statistic: type[Statistic]) -> str:
@@ -34,6 +61,7 @@ def family_members(family: str) -> list[type[Statistic]]:
 def vocabulary() -> dict[str, Callable[..., Statistic]]:
     """The class behind each name."""
     terms = {term_name(member): member for family in FAMILIES for member in family_members(family)}
+    terms[":"] = terms.pop("interaction")
     return {**terms, **{alias: terms[name] for alias, name in ALIASES.items()}}
 
 

@@ -1,0 +1,296 @@
+"""How the attributes at the two ends of an edge compare."""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ergm import memory
+from ergm.compiling import Floats, Ints
+from ergm.errors import InputError
+from ergm.network.attributes import (
+    Attribute,
+    attribute_names,
+    categorical,
+    label,
+    mixing,
+    numeric,
+    select,
+)
+from ergm.network.graph import Graph
+from ergm.network.network import Network
+from ergm.statistics.arguments import among, between, flag, frozen, kept, require_some, without_base
+from ergm.statistics.base import Change, Statistic, Term
+
+__all__ = ["AbsDiff", "AbsDiffCat", "Diff", "NodeMatch", "NodeMix"]
+
+_TAIL_FIRST = ("t-h", "tail-head", "b1-b2")
+_HEAD_FIRST = ("h-t", "head-tail", "b2-b1")
+# What each sign action multiplies positive and negative differences by.
+_SIGN_ACTIONS = {"identity": (1, 1), "abs": (1, -1), "posonly": (1, 0), "negonly": (0, 1)}
+
+
+class MatchChange(Change):
+    """Ends with one code, unless it is -1, add one to slot ``code * stride``."""
+
+    codes: Ints
+    stride: int
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        code = self.codes[i]
+        out[max(code, 0) * self.stride] += (code == self.codes[j]) & (code >= 0)
+
+
+class CellChange(Change):
+    """The classes of the ends pick a cell, which holds a slot or -1."""
+
+    codes: Ints
+    classes: int
+    cells: Ints
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        slot = self.cells[self.codes[i] * self.classes + self.codes[j]]
+        out[max(slot, 0)] += slot >= 0
+
+
+class DifferenceChange(Change):
+    """A power of the tail's value less the head's, scaled by its sign."""
+
+    values: Floats
+    if_positive: float
+    if_negative: float
+    power: float
+    only_sign: int
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        gap = self.values[i] - self.values[j]
+        gap = self.if_positive * max(gap, 0.0) + self.if_negative * min(gap, 0.0)
+        if self.power == 1:
+            out[0] += gap
+        elif self.power == 2:
+            out[0] += gap * gap
+        elif self.only_sign:
+            out[0] += (gap > 0) - (gap < 0)
+        else:
+            out[0] += gap**self.power
+
+
+def _cell_term(names: list[str], codes: np.ndarray, cells: np.ndarray) -> Term:
+    change = CellChange(codes=codes, classes=len(cells), cells=cells)
+    return Term(names, change, dyad_independent=True, features=codes)
+
+
+def _one_number(network: Network, attr: Attribute) -> tuple[Any, np.ndarray]:
+    name, *others = attribute_names(network, attr)
+    if others:
+        raise InputError(f"A difference needs one attribute, not {attr!r}. Use a term for each.")
+    return name, numeric(network, name)
+
+
+def _difference_term(
+    name: str, values: np.ndarray, action: str, power: float, only_sign: bool = False
+) -> Term:
+    if_positive, if_negative = _SIGN_ACTIONS[action]
+    change = DifferenceChange(
+        values=values,
+        if_positive=if_positive,
+        if_negative=if_negative,
+        power=power,
+        only_sign=only_sign,
+    )
+    return Term([name], change, dyad_independent=True, features=values)
+
+
+def _exponent(power: float) -> str:
+    return "" if power == 1 else label(power)
+
+
+@attrs.frozen
+class NodeMatch(Statistic):
+    """The number of edges whose ends have the same value of an attribute.
+
+    Parameters
+    ----------
+    attr
+        A categorical attribute; with several, all must match.
+    diff
+        Whether each level gets a value of its own.
+    keep
+        An older name for `levels`.
+    levels
+        The levels that count.
+    """
+
+    dyad_independent = True
+
+    attr: Attribute = attrs.field(converter=frozen)
+    diff: bool = attrs.field(default=False, validator=flag)
+    keep: Any = attrs.field(default=None, converter=frozen)
+    levels: Any = attrs.field(default=None, converter=frozen)
+
+    def bind(self, network: Network) -> Term:
+        chosen = categorical(network, self.attr).select(kept(self.keep, self.levels))
+        require_some(chosen.levels, f"levels of {chosen.name!r}")
+        change = MatchChange(codes=chosen.codes, stride=self.diff)
+        names = chosen.names("nodematch", self.diff)
+        return Term(names, change, dyad_independent=True, features=chosen.codes)
+
+
+@attrs.frozen
+class NodeMix(Statistic):
+    """For each pair of levels, the number of edges from the one to the other.
+
+    Parameters
+    ----------
+    attr
+        A categorical attribute; several are crossed into one.
+    base
+        The positions of cells to leave out; an older form of `levels2`.
+    b1levels, b2levels
+        The rows and the columns of the mixing matrix of a two-mode network.
+    levels
+        The rows and columns of the mixing matrix of a one-mode network.
+    levels2
+        The cells that get a value, numbered down each column in turn (only to the diagonal
+        if undirected); by default all but the first. It may be a matrix of booleans, or of
+        labels that pool cells.
+    """
+
+    dyad_independent = True
+
+    attr: Attribute = attrs.field(converter=frozen)
+    base: Any = attrs.field(default=None, converter=frozen)
+    b1levels: Any = attrs.field(default=None, converter=frozen)
+    b2levels: Any = attrs.field(default=None, converter=frozen)
+    levels: Any = attrs.field(default=None, converter=frozen)
+    levels2: Any = attrs.field(default=-1, converter=frozen)
+
+    def bind(self, network: Network) -> Term:
+        levels2 = without_base(self.base, self.levels2, defaults=(None, -1))
+        mix = mixing(network, self.attr, self.levels, levels2, self.b1levels, self.b2levels)
+        require_some(mix.names, "cells of the mixing matrix")
+        return _cell_term([f"mix.{name}" for name in mix.names], mix.codes, mix.cells)
+
+
+@attrs.frozen
+class AbsDiff(Statistic):
+    """The sum over edges (i, j) of |x_i - x_j|^pow.
+
+    Parameters
+    ----------
+    attr
+        A numeric attribute x.
+    pow
+        The power.
+    """
+
+    dyad_independent = True
+
+    attr: Attribute = attrs.field(converter=frozen)
+    pow: float = attrs.field(default=1, validator=between(-math.inf))
+
+    def bind(self, network: Network) -> Term:
+        name, values = _one_number(network, self.attr)
+        if self.pow < 0 and len(np.unique(values)) < network.n:
+            raise InputError(
+                f"Some nodes have equal values of {name!r}, so a negative power of their "
+                "difference is infinite. Use a pow of at least 0."
+            )
+        return _difference_term(f"absdiff{_exponent(self.pow)}.{name}", values, "abs", self.pow)
+
+
+@attrs.frozen
+class AbsDiffCat(Statistic):
+    """For each nonzero value that |x_i - x_j| can take, the number of edges with it.
+
+    Parameters
+    ----------
+    attr
+        A numeric attribute x.
+    base
+        The positions of differences to leave out; an older form of `levels`.
+    levels
+        The differences that get a value.
+    """
+
+    dyad_independent = True
+
+    attr: Attribute = attrs.field(converter=frozen)
+    base: Any = attrs.field(default=None, converter=frozen)
+    levels: Any = attrs.field(default=None, converter=frozen)
+
+    def bind(self, network: Network) -> Term:
+        name, values = _one_number(network, self.attr)
+        distinct, codes = np.unique(values, return_inverse=True)
+        memory.require(
+            64.0 * len(distinct) ** 2,
+            f"The differences between the {len(distinct):,} values of {name!r}",
+            "Round the values, or use absdiff.",
+        )
+        gaps = np.abs(distinct[:, None] - distinct)
+        if (distinct % 1).any():
+            # Otherwise 0.3 - 0.2 and 0.2 - 0.1 would be two categories.
+            gaps = gaps.round(13 - math.ceil(math.log10(np.abs(distinct).max())))
+        levels, cells = np.unique(gaps, return_inverse=True)
+        nonzero, what = levels[1:].tolist(), f"differences in {name!r}"
+        chosen = select(without_base(self.base, self.levels, (None, None)), nonzero, what)
+        require_some(chosen, what)
+        slots = np.full(len(levels), -1)
+        slots[np.add(chosen, 1)] = np.arange(len(chosen))
+        names = [f"absdiff.{name}.{label(nonzero[k])}" for k in chosen]
+        return _cell_term(names, codes, slots[cells].reshape(gaps.shape))
+
+
+@attrs.frozen
+class Diff(Statistic):
+    """The sum over edges of a power of the difference in x between tail and head.
+
+    Two-mode edges run from the first mode to the second. Undirected edges have no tail, so
+    there the result must not depend on the order.
+
+    Parameters
+    ----------
+    attr
+        A numeric attribute x.
+    pow
+        The power. 0 takes the sign of the difference.
+    dir
+        "t-h" (or "tail-head", "b1-b2") for tail less head; "h-t" (or "head-tail", "b2-b1")
+        for the reverse.
+    sign_action
+        What is done before the power: "identity", "abs", "posonly" (negative differences
+        become 0) or "negonly" (positive ones do).
+    """
+
+    dyad_independent = True
+
+    attr: Attribute = attrs.field(converter=frozen)
+    pow: float = attrs.field(default=1, validator=between(0))
+    dir: str = attrs.field(default="t-h", validator=among(*_TAIL_FIRST, *_HEAD_FIRST))
+    sign_action: str = attrs.field(default="identity", validator=among(*_SIGN_ACTIONS))
+
+    def __attrs_post_init__(self) -> None:
+        if self.pow % 1 and self.sign_action in ("identity", "negonly"):
+            raise InputError(
+                f"Negative differences have no power {self.pow}. Use a whole pow, or "
+                "sign.action 'abs' or 'posonly'."
+            )
+
+    def bind(self, network: Network) -> Term:
+        action = self.sign_action
+        even = action == "identity" and self.pow > 0 and self.pow % 2 == 0
+        if network.kind == "undirected" and not (action == "abs" or even):
+            raise InputError(
+                "Undirected edges have no tail or head, so this diff would depend on the order "
+                "of the nodes. Use absdiff, or a directed network."
+            )
+        name, values = _one_number(network, self.attr)
+        parts = {"identity": [self.dir], "abs": [action]}.get(action, [action, self.dir])
+        return _difference_term(
+            ".".join([f"diff{_exponent(self.pow)}", *parts, str(name)]),
+            values if self.dir in _TAIL_FIRST else -values,
+            action,
+            self.pow,
+            only_sign=self.pow == 0,
+        )

@@ -1,0 +1,311 @@
+"""Main effects: what each end of an edge contributes by itself."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ergm.compiling import Floats, Ints
+from ergm.network.attributes import (
+    AsIs,
+    Attribute,
+    as_tuple,
+    attribute_names,
+    categorical,
+    numeric,
+    select,
+)
+from ergm.network.graph import Graph
+from ergm.network.network import Network
+from ergm.statistics.arguments import frozen, needs, require_some, without_base
+from ergm.statistics.base import Change, Term
+from ergm.statistics.homophily import NodeMatch
+from ergm.statistics.operators import product
+from ergm.statistics.variants import (
+    BOTH,
+    FIRST_MODE,
+    RECEIVERS,
+    SECOND_MODE,
+    SENDERS,
+    UNDIRECTED,
+    Ends,
+    Variant,
+)
+
+__all__ = [
+    "B1Cov",
+    "B1Factor",
+    "B1Sociality",
+    "B2Cov",
+    "B2Factor",
+    "B2Sociality",
+    "NodeCov",
+    "NodeFactor",
+    "NodeICov",
+    "NodeIFactor",
+    "NodeOCov",
+    "NodeOFactor",
+    "Receiver",
+    "Sender",
+    "Sociality",
+]
+
+
+class CovariateChange(Change):
+    """Each end adds its row of `values`."""
+
+    width: int
+    values: Floats
+    tails: float
+    heads: float
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        k = 0
+        while k < self.width:
+            tail, head = self.values[i * self.width + k], self.values[j * self.width + k]
+            out[k] += self.tails * tail + self.heads * head
+            k += 1
+
+
+class FactorChange(Change):
+    """Each end adds one to its slot, unless that is -1."""
+
+    slots: Ints
+    tails: float
+    heads: float
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        tail, head = self.slots[i], self.slots[j]
+        out[max(tail, 0)] += self.tails * (tail >= 0)
+        out[max(head, 0)] += self.heads * (head >= 0)
+
+
+def _factor_term(ends: Ends, slots: np.ndarray, names: Sequence[str]) -> Term:
+    change = FactorChange(slots=slots, tails=ends.tails, heads=ends.heads)
+    return Term(names, change, dyad_independent=True, features=slots)
+
+
+@attrs.frozen
+class _Covariate(Variant):
+    """The main effect of a number.
+
+    Parameters
+    ----------
+    attr
+        A numeric attribute x; several give a value each.
+    """
+
+    dyad_independent = True
+
+    attr: Attribute = attrs.field(converter=frozen)
+
+    def bind(self, network: Network) -> Term:
+        ends, columns = self.ends, attribute_names(network, self.attr)
+        values = np.column_stack([numeric(network, column, ends.mode) for column in columns])
+        change = CovariateChange(
+            width=len(columns), values=values, tails=ends.tails, heads=ends.heads
+        )
+        names = [f"{type(self).__name__.lower()}.{column}" for column in columns]
+        return Term(names, change, dyad_independent=True, features=values)
+
+
+class NodeCov(_Covariate):
+    """The sum over edges (i, j) of x_i + x_j."""
+
+    ends = BOTH
+
+
+class NodeICov(_Covariate):
+    """The sum over ties of the receiver's x."""
+
+    ends = RECEIVERS
+
+
+class NodeOCov(_Covariate):
+    """The sum over ties of the sender's x."""
+
+    ends = SENDERS
+
+
+class B1Cov(_Covariate):
+    """The sum over edges of x at the first-mode end."""
+
+    ends = FIRST_MODE
+
+
+class B2Cov(_Covariate):
+    """The sum over edges of x at the second-mode end."""
+
+    ends = SECOND_MODE
+
+
+@attrs.frozen
+class _Factor(Variant):
+    """The main effect of a category.
+
+    Parameters
+    ----------
+    attr
+        A categorical attribute; several are crossed into one.
+    base
+        The positions of levels to leave out; an older form of `levels`.
+    levels
+        The levels that get a value; by default all but the first.
+    """
+
+    dyad_independent = True
+
+    attr: Attribute = attrs.field(converter=frozen)
+    base: Any = attrs.field(default=1, converter=frozen)
+    levels: Any = attrs.field(default=-1, converter=frozen)
+
+    def bind(self, network: Network) -> Term:
+        chosen = categorical(network, self.attr, self.ends.mode).select(
+            without_base(self.base, self.levels)
+        )
+        require_some(chosen.levels, f"levels of {chosen.name!r}")
+        names = chosen.names(type(self).__name__.lower(), per_level=True)
+        return _factor_term(self.ends, chosen.codes, names)
+
+
+class NodeFactor(_Factor):
+    """For each level, the number of edge ends at nodes of that level."""
+
+    ends = BOTH
+
+
+class NodeIFactor(_Factor):
+    """For each level, the number of ties that its nodes receive."""
+
+    ends = RECEIVERS
+
+
+class NodeOFactor(_Factor):
+    """For each level, the number of ties that its nodes send."""
+
+    ends = SENDERS
+
+
+class B1Factor(_Factor):
+    """For each level in the first mode, the number of edges at its nodes."""
+
+    ends = FIRST_MODE
+
+
+class B2Factor(_Factor):
+    """For each level in the second mode, the number of edges at its nodes."""
+
+    ends = SECOND_MODE
+
+
+class _NodeEffects(Variant):
+    """A value for each chosen node, named by its position in the graph, from 1."""
+
+    dyad_independent = True
+
+    def effects(self, network: Network, choice: Any) -> Term:
+        nodes = self.ends.nodes(network)
+        by_label = isinstance(choice, AsIs) or any(isinstance(x, str) for x in as_tuple(choice))
+        labels = [network.labels[node] for node in nodes] if by_label else range(len(nodes))
+        chosen = nodes[select(choice, labels, "nodes")]
+        require_some(chosen, "nodes")
+        slots = np.full(network.n, -1, np.int32)
+        slots[chosen] = np.arange(len(chosen))
+        # statnet numbers the first mode before the second.
+        before = network.n - len(nodes) if self.ends.mode == 1 else 0
+        stem = type(self).__name__.lower()
+        names = [f"{stem}{k}" for k in (np.searchsorted(nodes, chosen) + before + 1).tolist()]
+        return _factor_term(self.ends, slots, names)
+
+
+@attrs.frozen
+class _DirectedEffects(_NodeEffects):
+    """Sender or receiver effects.
+
+    Parameters
+    ----------
+    base
+        The positions of nodes to leave out; an older form of `nodes`.
+    nodes
+        The nodes that get a value, chosen as levels are; by default all but the first.
+    """
+
+    base: Any = attrs.field(default=1, converter=frozen)
+    nodes: Any = attrs.field(default=-1, converter=frozen)
+
+    def bind(self, network: Network) -> Term:
+        return self.effects(network, without_base(self.base, self.nodes))
+
+
+class Sender(_DirectedEffects):
+    """The out-degree of each node, named by the node's position from 1."""
+
+    ends = SENDERS
+
+
+class Receiver(_DirectedEffects):
+    """The in-degree of each node, named by the node's position from 1."""
+
+    ends = RECEIVERS
+
+
+@attrs.frozen
+class _ModeEffects(_NodeEffects):
+    """Effects of the nodes of one mode.
+
+    Parameters
+    ----------
+    nodes
+        The nodes that get a value, by position within the mode or by label; by default all
+        but the first.
+    """
+
+    nodes: Any = attrs.field(default=-1, converter=frozen)
+
+    def bind(self, network: Network) -> Term:
+        return self.effects(network, self.nodes)
+
+
+class B1Sociality(_ModeEffects):
+    """The degree of each first-mode node."""
+
+    ends = FIRST_MODE
+
+
+class B2Sociality(_ModeEffects):
+    """The degree of each second-mode node, numbered on from the first mode."""
+
+    ends = SECOND_MODE
+
+
+@attrs.frozen
+class Sociality(_NodeEffects):
+    """The degree of each node, named by the node's position from 1.
+
+    Parameters
+    ----------
+    attr
+        Count only ties between nodes with the same value of this attribute.
+    base
+        The positions of nodes to leave out; an older form of `nodes`.
+    levels
+        The values of `attr` that count.
+    nodes
+        The nodes that get a value, chosen as levels are; by default all but the first.
+    """
+
+    ends = UNDIRECTED
+
+    attr: Attribute | None = attrs.field(default=None, converter=frozen)
+    base: Any = attrs.field(default=1, converter=frozen)
+    levels: Any = attrs.field(default=None, converter=frozen, validator=needs("attr"))
+    nodes: Any = attrs.field(default=-1, converter=frozen)
+
+    def bind(self, network: Network) -> Term:
+        term = self.effects(network, without_base(self.base, self.nodes))
+        if self.attr is None:
+            return term
+        match = NodeMatch(self.attr, levels=self.levels).bind(network)
+        suffix = match.names[0].removeprefix("nodematch")
+        return product(term, match, [name + suffix for name in term.names])

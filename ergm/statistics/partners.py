@@ -1,0 +1,221 @@
+"""The distribution of shared partners, and weighted sums over it."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import attrs
+
+from ergm.network.attributes import Attribute, label
+from ergm.network.network import Network
+from ergm.statistics.arguments import among, between, counts, flag, frozen, groups, integers, needs
+from ergm.statistics.base import Term
+from ergm.statistics.curved import Curved
+from ergm.statistics.partner_sums import ALL, SIDES, TIED, UNTIED, Pairs, partner_term
+from ergm.statistics.variants import FIRST_MODE, SECOND_MODE, Variant
+from ergm.statistics.weights import Weights
+
+__all__ = [
+    "B1DSP",
+    "B2DSP",
+    "DSP",
+    "ESP",
+    "GWB1DSP",
+    "GWB2DSP",
+    "GWDSP",
+    "GWESP",
+    "GWNSP",
+    "NSP",
+    "CyclicalTies",
+    "TransitiveTies",
+]
+
+
+class _Partners(Variant):
+    pairs: ClassVar[Pairs] = ALL
+
+    @property
+    def partner_type(self) -> str:
+        """Which nodes count as partners in a directed network."""
+        return getattr(self, "type", "OTP")
+
+    def count_stem(self, network: Network) -> str:
+        suffix = f".{self.partner_type}" if network.directed else ""
+        return f"{self.ends.prefix}{self.pairs.name}{suffix}"
+
+    def weighted(self, network: Network, weights: Weights, names: Sequence[str]) -> Term:
+        return partner_term(network, self.pairs, self.ends, self.partner_type, weights, names)
+
+
+@attrs.frozen
+class _Histogram(_Partners):
+    """Pairs with given numbers of shared partners.
+
+    Parameters
+    ----------
+    d
+        The number of shared partners; several give a value each.
+    """
+
+    d: tuple[int, ...] = attrs.field(converter=integers, validator=counts(0))
+
+    def bind(self, network: Network) -> Term:
+        names = [f"{self.count_stem(network)}{d}" for d in self.d]
+        return self.weighted(network, Weights.of_histogram(self.d, network.n), names)
+
+
+@attrs.frozen
+class _TypedHistogram(_Histogram):
+    """Pairs with given numbers of shared partners of one type.
+
+    Parameters
+    ----------
+    d
+        The number of shared partners; several give a value each.
+    type
+        What makes k a partner of (i, j) in a directed network: "OTP" (i → k → j), "ITP"
+        (j → k → i), "OSP" (i → k ← j), "ISP" (i ← k → j) or "RTP" (i ↔ k ↔ j).
+    """
+
+    type: str = attrs.field(default="OTP", validator=among(*SIDES))
+
+
+class ESP(_TypedHistogram):
+    """The number of edges whose ends have exactly d shared partners."""
+
+    pairs = TIED
+
+
+class DSP(_TypedHistogram):
+    """The number of pairs of nodes, ordered if directed, with exactly d shared partners."""
+
+
+class NSP(_TypedHistogram):
+    """The number of untied pairs with exactly d shared partners: `dsp` less `esp`."""
+
+    pairs = UNTIED
+
+
+class B1DSP(_Histogram):
+    """The number of pairs of first-mode nodes with exactly d shared partners."""
+
+    ends = FIRST_MODE
+
+
+class B2DSP(_Histogram):
+    """The number of pairs of second-mode nodes with exactly d shared partners."""
+
+    ends = SECOND_MODE
+
+
+@attrs.frozen
+class _Geometric(_Partners, Curved):
+    """Geometrically weighted shared partners.
+
+    Parameters
+    ----------
+    decay
+        α, at least 0. Unless `fixed`, it is where the estimate starts.
+    fixed
+        Whether α is known, instead of being estimated.
+    cutoff
+        How many partner counts a summary lists at least, unless `fixed`.
+    """
+
+    decay: float | None = attrs.field(default=None, validator=attrs.validators.optional(between(0)))
+    fixed: bool = attrs.field(default=False, validator=flag)
+    cutoff: int = 30
+
+    def stem(self, network: Network) -> str:
+        return f"gw{self.count_stem(network)}"
+
+    def names(self, network: Network) -> Sequence[str]:
+        return [f"{self.stem(network)}.fixed.{label(self.decay)}"]
+
+    def largest_count(self, network: Network) -> int:
+        return network.n - (2 if self.ends.mode is None else len(self.ends.nodes(network)))
+
+
+@attrs.frozen
+class _TypedGeometric(_Geometric):
+    """Geometrically weighted shared partners of one type.
+
+    Parameters
+    ----------
+    decay
+        α, at least 0. Unless `fixed`, it is where the estimate starts.
+    fixed
+        Whether α is known, instead of being estimated.
+    cutoff
+        How many partner counts a summary lists at least, unless `fixed`.
+    type
+        The kind of partner in a directed network, as for `esp`.
+    """
+
+    type: str = attrs.field(default="OTP", validator=among(*SIDES))
+
+
+class GWESP(_TypedGeometric):
+    """Geometrically weighted edgewise shared partners.
+
+    It is the sum over edges of e^α (1 - (1 - e^-α)^s), where the ends share s partners.
+    """
+
+    pairs = TIED
+
+
+class GWDSP(_TypedGeometric):
+    """As `gwesp`, summed over all pairs of nodes."""
+
+
+class GWNSP(_TypedGeometric):
+    """As `gwesp`, summed over the untied pairs of nodes."""
+
+    pairs = UNTIED
+
+
+class GWB1DSP(_Geometric):
+    """As `gwesp`, summed over all pairs of first-mode nodes."""
+
+    ends = FIRST_MODE
+
+
+class GWB2DSP(_Geometric):
+    """As `gwesp`, summed over all pairs of second-mode nodes."""
+
+    ends = SECOND_MODE
+
+
+@attrs.frozen
+class _ClosedTies(Variant):
+    """Ties with at least one partner.
+
+    Parameters
+    ----------
+    attr
+        Require the same value of this attribute at both ends and at the partner.
+    levels
+        The values of `attr` that count.
+    """
+
+    partner_type: ClassVar[str]
+
+    attr: Attribute | None = attrs.field(default=None, converter=frozen)
+    levels: Any = attrs.field(default=None, converter=frozen, validator=needs("attr"))
+
+    def bind(self, network: Network) -> Term:
+        names, weights = self.names(network), Weights.from_steps([1, 0])
+        if alike := groups(network, self.attr, self.levels):
+            names = alike.names(names[0])
+        return partner_term(network, TIED, self.ends, self.partner_type, weights, names, alike)
+
+
+class TransitiveTies(_ClosedTies):
+    """The number of ties i → j for which some k has i → k → j."""
+
+    partner_type = "OTP"
+
+
+class CyclicalTies(_ClosedTies):
+    """The number of ties i → j for which some k has j → k → i."""
+
+    partner_type = "ITP"

@@ -1,0 +1,81 @@
+"""Functions of a count, such as a degree, tabulated so that one change function serves many."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from ergm.compiling import Floats, Ints, Struct, helper
+
+
+class Weights(Struct):
+    """A function f of a count, with `size` values.
+
+    Row 0 is f(0), and row c + 1 is f(c + 1) - f(c); the `last` row stands for all later ones.
+    Each row has `width` amounts, with the slot that each goes to, so a histogram of many
+    bins needs only two columns.
+    """
+
+    size: int
+    last: int
+    width: int
+    slots: Ints
+    amounts: Floats
+
+    @classmethod
+    def from_steps(cls, steps: Any) -> Self:
+        """The function that starts at zero and rises by a number, or a row, for each count."""
+        steps = np.reshape(steps, (len(steps), -1))
+        last, size = steps.shape
+        slots = np.tile(np.arange(size, dtype=np.int32), last + 1 if size > 1 else 0)
+        amounts = np.vstack([np.zeros(size), steps])
+        return cls(size=size, last=last, width=size, slots=slots, amounts=amounts)
+
+    @classmethod
+    def of_ranges(cls, ranges: Sequence[tuple[float, float]], limit: int) -> Self:
+        """For each (start, stop), whether start <= count < stop. Counts stay below `limit`."""
+        jumps: dict[int, list[tuple[int, float]]] = {0: []}
+        for slot, bounds in enumerate(ranges):
+            for bound, amount in zip(bounds, (1.0, -1.0)):
+                if bound <= limit:
+                    jumps.setdefault(int(bound), []).append((slot, amount))
+        shape = max(jumps) + 2, max(1, *map(len, jumps.values()))
+        slots, amounts = np.zeros(shape, np.int32), np.zeros(shape)
+        for row, entries in jumps.items():
+            for column, entry in enumerate(entries):
+                slots[row, column], amounts[row, column] = entry
+        return cls(
+            size=len(ranges), last=shape[0] - 1, width=shape[1], slots=slots, amounts=amounts
+        )
+
+    @classmethod
+    def of_histogram(cls, bins: Sequence[int], limit: int) -> Self:
+        """For each bin, whether the count equals it."""
+        return cls.of_ranges([(count, count + 1) for count in bins], limit)
+
+    def at_zero(self) -> np.ndarray:
+        """The values f(0)."""
+        if self.size == 1:
+            return self.amounts[:1]
+        return np.bincount(self.slots[: self.width], self.amounts[: self.width], self.size)
+
+
+@helper
+def add_step(weights: Weights, count: int, scale: float, out: Floats) -> None:
+    """Add ``scale * (f(count + 1) - f(count))`` to `out`."""
+    row = min(count + 1, weights.last)
+    if weights.size == 1:
+        out[0] += scale * weights.amounts[row]
+    else:
+        entry = row * weights.width
+        end = entry + weights.width
+        while entry < end:
+            out[weights.slots[entry]] += scale * weights.amounts[entry]
+            entry += 1
+
+
+@helper
+def add_value(weights: Weights, count: int, scale: float, out: Floats) -> None:
+    """Add ``scale * f(count)`` to `out`."""
+    for below in range(-1, count):
+        add_step(weights, below, scale, out)
