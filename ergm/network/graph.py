@@ -137,10 +137,6 @@ class Graph(Struct):
         """Rewrite the edge list after `remove`; undirected edges get i < j."""
         _relist(self)
 
-    def copy_degrees(self) -> np.ndarray:
-        """The number of ties at each node, in and out together."""
-        return self.rows[_DEGREE::4].reshape(-1, self.n).sum(axis=0, dtype=np.int32)
-
     @Struct.method
     def halted(self) -> bool:
         """Whether long loops should return now, for Ctrl-C or lack of memory."""
@@ -217,12 +213,16 @@ class Graph(Struct):
         _link(self, j + self.in_rows, i)
 
     @Struct.method
-    def take(self, index: int) -> tuple[int, int]:
-        """Remove and return the edge at `index`. The last edge takes its place."""
-        i, j = self.edge(index)
-        last_i, last_j = self.edge(self.edge_count - 1)
-        self.edge_list[2 * index] = last_i
-        self.edge_list[2 * index + 1] = last_j
+    def swap_edges(self, first: int, second: int) -> None:
+        """Exchange two places of the edge list."""
+        for end in range(2):
+            a, b = 2 * first + end, 2 * second + end
+            self.edge_list[a], self.edge_list[b] = self.edge_list[b], self.edge_list[a]
+
+    @Struct.method
+    def pop(self) -> tuple[int, int]:
+        """Remove and return the last edge of the edge list."""
+        i, j = self.edge(self.edge_count - 1)
         self.remove(i, j)
         return i, j
 

@@ -1,0 +1,39 @@
+"""A model put together from parts that are already prepared."""
+
+import attrs
+import numpy as np
+
+from ergm.models.base import ERGM
+from ergm.network.network import Network
+from ergm.network.space import SampleSpace
+from ergm.statistics.base import Statistic
+from ergm.statistics.terms import Terms
+
+
+@attrs.frozen(eq=False, slots=False)
+class BoundModel(ERGM):
+    """Terms, a space and coefficients, unchecked. Algorithms use it for their trial models."""
+
+    _terms: Terms
+    _space: SampleSpace
+    _parameters: np.ndarray
+
+    @property
+    def network(self) -> Network:
+        return self._space.network
+
+    @property
+    def statistics(self) -> tuple[Statistic, ...]:
+        return self._terms.statistics
+
+    @property
+    def parameters(self) -> np.ndarray:
+        return self._parameters
+
+    @property
+    def terms(self) -> Terms:
+        return self._terms
+
+    @property
+    def space(self) -> SampleSpace:
+        return self._space

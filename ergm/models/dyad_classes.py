@@ -1,0 +1,122 @@
+"""Groups of nodes that a model's dyad-independent terms cannot tell apart."""
+
+from functools import cached_property
+from typing import Self
+
+import attrs
+import numpy as np
+
+from ergm.network.graph import Graph
+from ergm.network.network import no_edges
+from ergm.network.space import SampleSpace
+from ergm.statistics.terms import Terms, change_statistics
+
+_VALUES_PER_CHUNK = 2**20
+
+
+@attrs.frozen(eq=False, slots=False)
+class DyadClasses:
+    """A partition of the nodes. Work on dyads can be done once for each pair of classes.
+
+    Attributes
+    ----------
+    codes
+        The class of each node.
+    exact
+        Whether the nodes of a class are interchangeable, and not merely alike.
+    """
+
+    terms: Terms
+    space: SampleSpace
+    codes: np.ndarray
+    exact: bool
+
+    @classmethod
+    def of(cls, terms: Terms, space: SampleSpace) -> Self:
+        """The coarsest classes of interchangeable nodes."""
+        columns = _feature_ranks(terms)
+        if columns is None:
+            return cls(terms, space, np.arange(space.network.n), exact=True)
+        return cls(terms, space, _joint([space.classes, *columns]), exact=True)
+
+    def coarsened(self, most: int) -> Self:
+        """At most about `most` classes, by merging nodes with neighbouring features."""
+        columns = _feature_ranks(self.terms, skip_unknown=True) or []
+        bins = most
+        while True:
+            binned = (ranks * min(bins, ranks.max() + 1) // (ranks.max() + 1) for ranks in columns)
+            codes = _joint([self.space.classes, *binned])
+            if codes.max() < most or bins == 1:
+                return type(self)(self.terms, self.space, codes, exact=False)
+            bins = bins * 2 // 3
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of nodes in each class."""
+        return np.bincount(self.codes)
+
+    @cached_property
+    def members(self) -> np.ndarray:
+        """The nodes, class after class."""
+        return np.argsort(self.codes, kind="stable").astype(np.int32)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each class begins in `members`."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """The pairs of classes that hold free dyads, oriented like those dyads."""
+        network, first = self.space.network, self.members[self.starts]
+        blocks = self.space.classes[first]
+        wanted = self.space.open[np.ix_(blocks, blocks)]
+        wanted[np.diag_indices_from(wanted)] &= self.sizes > 1
+        if network.modes is not None:
+            wanted &= (network.modes[first] == 0)[:, None]
+        elif not network.directed:
+            wanted = np.triu(wanted)
+        return np.argwhere(wanted).astype(np.int32)
+
+    @property
+    def dyad_counts(self) -> np.ndarray:
+        """The number of dyads in each of `pairs`, fixed ones included."""
+        tails, heads = self.pairs.T
+        ordered = self.sizes[tails] * (self.sizes[heads] - (tails == heads))
+        return ordered // np.where((tails == heads) & (not self.space.network.directed), 2, 1)
+
+    def examples(self, rng: np.random.Generator | None = None) -> np.ndarray:
+        """One dyad from each of `pairs`: a random one, or without `rng` always the same."""
+        sizes = self.sizes[self.pairs]
+        places = np.zeros_like(sizes) if rng is None else rng.integers(sizes)
+        loops = (self.pairs[:, 0] == self.pairs[:, 1]) & (places[:, 0] == places[:, 1])
+        places[:, 1] = (places[:, 1] + loops) % sizes[:, 1]
+        return self.space.network.oriented(self.members[self.starts[self.pairs] + places])
+
+    def log_odds(self, dyads: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        """What the dyad-independent terms add to the log-odds of each dyad."""
+        terms = self.terms
+        changes = terms.changes_of([k for k, t in enumerate(terms.parts) if t.dyad_independent])
+        graph = Graph.empty(terms.network, no_edges())
+        chunks = np.array_split(dyads, 1 + len(dyads) * len(terms) // _VALUES_PER_CHUNK)
+        return np.concatenate([change_statistics(changes, graph, c) @ parameters for c in chunks])
+
+
+def _feature_ranks(terms: Terms, skip_unknown: bool = False) -> list[np.ndarray] | None:
+    """A column of ranks for each feature, or None if some term tells all nodes apart."""
+    columns = []
+    for part in terms.parts:
+        if part.dyad_independent and part.features is not None:
+            features = np.asarray(part.features).reshape(terms.network.n, -1)
+            columns += [np.unique(column, return_inverse=True)[1] for column in features.T]
+        elif part.dyad_independent and not skip_unknown:
+            return None
+    return columns
+
+
+def _joint(columns: list[np.ndarray]) -> np.ndarray:
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        if column.any():
+            codes = np.unique(codes * (column.max() + 1) + column, return_inverse=True)[1]
+    return codes

@@ -1,0 +1,111 @@
+"""An ERGM over any statistics."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import attrs
+import numpy as np
+
+from ergm.errors import InputError, listing
+from ergm.models.base import ERGM
+from ergm.models.specification import Specification
+from ergm.network.network import Network
+from ergm.network.space import SampleSpace
+from ergm.statistics.base import Statistic
+from ergm.statistics.terms import Terms
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@attrs.frozen(eq=False, slots=False, init=False, repr=False)
+class GeneralModel(ERGM):
+    """An ERGM over any statistics.
+
+    Parameters
+    ----------
+    network
+        A number of nodes, or a graph that supplies labels, attributes and direction.
+    statistics
+        A formula, or a list of statistics.
+    coefficients
+        A number for each value of the statistics, in order or by name. An infinite one
+        keeps its statistic as small, or as large, as it can be.
+    constraints
+        A formula such as ``"bd(maxout=3)"``, or objects from `ergm.constraints`.
+
+    Examples
+    --------
+    >>> import ergm, networkx as nx
+    >>> model = ergm.GeneralModel(4, "edges + triangle", [-2.0, 0.5])
+    >>> model.hamiltonian(nx.complete_graph(4))
+    -10.0
+    """
+
+    specification: Specification
+    _values: np.ndarray
+
+    def __init__(
+        self, network: Any, statistics: Any, coefficients: Any, constraints: Any = None
+    ) -> None:
+        self._set(Specification(network, statistics, constraints), coefficients)
+
+    @classmethod
+    def of(cls, specification: Specification, coefficients: Any) -> Self:
+        """The member of a family that has these coefficients."""
+        model = cls.__new__(cls)
+        model._set(specification, coefficients)
+        return model
+
+    def with_coefficients(self, coefficients: Any) -> Self:
+        """The same model with other coefficients."""
+        return self.of(self.specification, coefficients)
+
+    def _set(self, specification: Specification, coefficients: Any) -> None:
+        self.__attrs_init__(specification, specification.read_coefficients(coefficients))
+        _ = self.space  # Refuse impossible constraints now, not at the first draw.
+        terms = self.terms
+        infinite = [
+            part
+            for part, place in zip(terms.parts, terms.slices)
+            if np.isinf(self.parameters[place]).any()
+        ]
+        opposed = {-np.inf, np.inf} <= set(self.parameters)
+        if opposed and not all(part.dyad_independent for part in infinite):
+            names = (name for name, value in zip(terms.names, self.parameters) if np.isinf(value))
+            raise InputError(
+                f"The coefficients of {listing(names)} are infinite with opposite signs, so the "
+                "model is undefined. Make those of one sign finite."
+            )
+
+    def __repr__(self) -> str:
+        pairs = zip(self.specification.names, self._values)
+        values = ", ".join(f"{name}={value:.6g}" for name, value in pairs)
+        return f"<GeneralModel on {self.n:,} nodes ({self.network.kind}): {values}>"
+
+    @property
+    def network(self) -> Network:
+        return self.specification.network
+
+    @property
+    def statistics(self) -> tuple[Statistic, ...]:
+        return self.specification.statistics
+
+    @cached_property
+    def parameters(self) -> np.ndarray:
+        decays = list(self.specification.decays.values())
+        return np.delete(self._values, decays) if decays else self._values
+
+    @cached_property
+    def terms(self) -> Terms:
+        return self.specification.terms_at(self._values)
+
+    @cached_property
+    def space(self) -> SampleSpace:
+        return self.specification.space
+
+    @property
+    def coefficients(self) -> "pd.Series":
+        import pandas as pd
+
+        return pd.Series(self._values, index=self.specification.names, copy=True)

@@ -1,0 +1,289 @@
+"""The set of graphs that a model ranges over."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from ergm import memory
+from ergm.compiling import Bytes, Ints, Longs, Struct, compiled, helper
+from ergm.compiling.machine import wide
+from ergm.errors import InputError, listing
+from ergm.network.compact import EdgeList
+from ergm.network.graph import IN, Graph
+from ergm.network.network import Network
+
+
+@attrs.frozen(eq=False, slots=False)
+class SampleSpace:
+    """Graphs on a network's nodes. Dyads that are not free keep their observed state.
+
+    Attributes
+    ----------
+    classes, open
+        A class for each node, and for each pair of classes whether its dyads may be free.
+    fixed
+        Sorted keys of dyads that are not free.
+    only
+        Sorted keys of the only dyads that may be free, or None.
+    lower, upper
+        Bounds on the degrees, shaped like `CompactGraph.degrees`, or None.
+    keeps_edge_count
+        Whether every graph has as many edges as the network.
+    """
+
+    network: Network
+    classes: np.ndarray
+    open: np.ndarray
+    fixed: np.ndarray = attrs.field(factory=lambda: np.empty(0, np.int64))
+    only: np.ndarray | None = None
+    lower: np.ndarray | None = None
+    upper: np.ndarray | None = None
+    keeps_edge_count: bool = False
+
+    @classmethod
+    def whole(cls, network: Network) -> Self:
+        """All graphs of the network's kind."""
+        if network.modes is None:
+            return cls(network, np.zeros(network.n, np.int32), np.ones((1, 1), bool))
+        return cls(network, network.modes.astype(np.int32), ~np.eye(2, dtype=bool))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return attrs.asdict(self, recurse=False)
+
+    def closing(self, classes: np.ndarray, closed: np.ndarray) -> Self:
+        """This space with the dyads between some pairs of classes fixed."""
+        joint, codes = np.unique(self.classes * len(closed) + classes, return_inverse=True)
+        old, new = np.divmod(joint, len(closed))
+        still_open = self.open[np.ix_(old, old)] & ~closed[np.ix_(new, new)]
+        return attrs.evolve(self, classes=codes.astype(np.int32), open=still_open)
+
+    def fixing(self, dyads: np.ndarray) -> Self:
+        """This space with these dyads fixed."""
+        return attrs.evolve(self, fixed=np.union1d(self.fixed, self.network.keys(dyads)))
+
+    def freeing_only(self, dyads: np.ndarray) -> Self:
+        """This space with all other dyads fixed."""
+        keys = np.unique(self.network.keys(dyads))
+        return attrs.evolve(self, only=keys if self.only is None else np.intersect1d(self.only, keys))
+
+    def bounding(self, side: int, lower: Any = 0, upper: Any = None) -> Self:
+        """This space with bounds on the degrees of one side, for all nodes or for each."""
+        n = self.network.n
+        shape = (1 + self.network.directed, n)
+        lows = np.zeros(shape, np.int32) if self.lower is None else self.lower.copy()
+        highs = np.full(shape, n, np.int32) if self.upper is None else self.upper.copy()
+        lows[side] = np.maximum(lows[side], lower)
+        highs[side] = np.minimum(highs[side], n if upper is None else upper)
+        return attrs.evolve(
+            self, lower=lows if lows.any() else None, upper=highs if (highs < n).any() else None
+        )
+
+    @cached_property
+    def movable_ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes that can be tails, and heads; none where all their degrees are fixed."""
+        network = self.network
+        lower = 0 if self.lower is None else self.lower
+        slack = np.ones((1, network.n), bool) if self.upper is None else self.upper > lower
+        ends = []
+        for end in 0, 1:
+            nodes = np.arange(network.n)
+            nodes = nodes if network.modes is None else nodes[network.modes == end]
+            ends.append(nodes if slack[-end, nodes].any() else nodes[:0])
+        return ends[0], ends[1]
+
+    @property
+    def has_one_size(self) -> bool:
+        """Whether all graphs have the same number of edges."""
+        return self.keeps_edge_count or not all(map(len, self.movable_ends))
+
+    @property
+    def dyad_independent(self) -> bool:
+        """Whether any free dyad can be toggled in any graph."""
+        return self.lower is None and self.upper is None and not self.keeps_edge_count
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether nothing is constrained."""
+        return self.dyad_independent and self.free_count == self.network.dyad_count
+
+    @cached_property
+    def free_count(self) -> int:
+        """The number of free dyads."""
+        if self.only is not None:
+            return len(self.free_dyads())
+        sizes = np.bincount(self.classes, minlength=len(self.open))
+        ordered = int(((np.outer(sizes, sizes) - np.diag(sizes)) * self.open).sum())
+        tails, heads = self.classes[self.network.from_keys(self.fixed)].T
+        return ordered // (1 if self.network.directed else 2) - int(self.open[tails, heads].sum())
+
+    def is_free(self, dyads: np.ndarray) -> np.ndarray:
+        """For each oriented dyad, whether it is free."""
+        if not len(dyads) or (self.only is None and not len(self.fixed)):
+            tails, heads = dyads.T
+            return (tails != heads) & self.open[self.classes[tails], self.classes[heads]]
+        free = np.empty(len(dyads), bool)
+        _mark_free(self.compiled, np.ascontiguousarray(dyads, np.int32), free)
+        return free
+
+    def free_dyads(self) -> np.ndarray:
+        """All free dyads."""
+        return self.random_dyads(1.0, np.random.default_rng(0))
+
+    def random_dyads(
+        self, density: float, rng: np.random.Generator, among: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Each free dyad with probability `density`; with `among`, only between those nodes."""
+        network = self.network
+        if self.only is not None:
+            dyads = network.from_keys(self.only[rng.random(len(self.only)) < density])
+            return dyads[self.is_free(dyads)]
+        tails = heads = np.arange(network.n, dtype=np.int32) if among is None else among
+        if network.modes is not None:
+            tails, heads = (tails[network.modes[tails] == mode] for mode in (0, 1))
+        cells = len(tails) * len(heads)
+        memory.require(
+            50 * density * cells,
+            f"A graph of {network.n:,} nodes and density {density:.2g}",
+            "Use fewer nodes, or a model that keeps graphs sparse.",
+        )
+        if density >= 1:
+            chosen = np.arange(cells)
+        else:
+            chosen = rng.choice(cells, rng.binomial(cells, density), replace=False, shuffle=False)
+        row, column = np.divmod(chosen, max(len(heads), 1))
+        if network.kind == "undirected":
+            row, column = row[row < column], column[row < column]
+        dyads = np.column_stack([tails[row], heads[column]])
+        return dyads[self.is_free(dyads)]
+
+    @cached_property
+    def fixed_edges(self) -> np.ndarray:
+        """The edges that every graph has."""
+        return self.network.edges[~self.is_free(self.network.edges)]
+
+    def holds(self, edges: np.ndarray) -> bool:
+        """Whether the graph with these edges is in the space."""
+        return self._breach(edges) is None
+
+    def require(self, edges: np.ndarray, name: str) -> None:
+        """Refuse the graph with these edges, called `name`, unless it is in the space."""
+        if breach := self._breach(edges):
+            raise InputError(
+                f"{name} {breach}. Pass a graph that meets the constraints, or loosen them."
+            )
+
+    def _breach(self, edges: np.ndarray) -> str | None:
+        if self.is_whole:
+            return None
+        network = self.network
+        fixed_here = network.keys(edges[~self.is_free(edges)])
+        if len(changed := np.setxor1d(fixed_here, network.keys(self.fixed_edges))):
+            dyads = network.labelled(network.from_keys(changed[:6]))
+            return f"changes the fixed dyads {listing(dyads)}"
+        degrees = EdgeList(network, edges).degrees()
+        if (outside := (degrees != np.clip(degrees, self.lower, self.upper)).any(axis=0)).any():
+            nodes = (network.labels[node] for node in np.flatnonzero(outside))
+            return f"breaks the degree bounds at nodes {listing(nodes)}"
+        if self.keeps_edge_count and len(edges) != len(network.edges):
+            return f"has {len(edges)} edges, not {len(network.edges)}"
+        return None
+
+    @cached_property
+    def compiled(self) -> "Space":
+        """The form that kernels read."""
+        network = self.network
+        return Space(
+            n=network.n,
+            directed=network.directed,
+            two_mode=network.modes is not None,
+            modes=() if network.modes is None else network.modes,
+            class_count=len(self.open),
+            classes=self.classes,
+            open=self.open,
+            all_free=bool(self.open.all()) and self.only is None and not len(self.fixed),
+            fixed=self.fixed,
+            fixed_count=len(self.fixed),
+            only=() if self.only is None else self.only,
+            only_count=-1 if self.only is None else len(self.only),
+            has_lower=self.lower is not None,
+            lower=() if self.lower is None else self.lower,
+            has_upper=self.upper is not None,
+            upper=() if self.upper is None else self.upper,
+        )
+
+
+class Space(Struct):
+    """A `SampleSpace` in compiled code."""
+
+    n: int
+    directed: int
+    two_mode: int
+    modes: Bytes
+    class_count: int
+    classes: Ints
+    open: Bytes
+    all_free: int
+    fixed: Longs
+    fixed_count: int
+    only: Longs
+    only_count: int
+    has_lower: int
+    lower: Ints
+    has_upper: int
+    upper: Ints
+
+    @Struct.method
+    def orient(self, i: int, j: int) -> tuple[int, int]:
+        """Order two nodes as change functions expect them."""
+        if self.directed:
+            return i, j
+        if self.two_mode:
+            return (j, i) if self.modes[i] else (i, j)
+        return min(i, j), max(i, j)
+
+    @Struct.method
+    def frees(self, i: int, j: int) -> bool:
+        """Whether an oriented pair of nodes is a free dyad."""
+        if i == j or self.all_free:
+            return i != j
+        if not self.open[self.classes[i] * self.class_count + self.classes[j]]:
+            return False
+        key = i * self.n + j
+        if self.only_count >= 0 and not _holds(self.only, self.only_count, key):
+            return False
+        return not _holds(self.fixed, self.fixed_count, key)
+
+    @Struct.method
+    def has_room(self, graph: Graph, i: int, j: int) -> bool:
+        """Whether the upper bounds allow one more edge from `i` to `j`."""
+        return self.has_upper == 0 or (
+            graph.degree(i) < self.upper[i] and graph.degree(j, IN) < self.upper[j + graph.in_rows]
+        )
+
+    @Struct.method
+    def has_enough(self, graph: Graph, i: int, j: int) -> bool:
+        """Whether `i` and `j` meet their lower bounds as tail and head."""
+        return self.has_lower == 0 or (
+            graph.degree(i) >= self.lower[i]
+            and graph.degree(j, IN) >= self.lower[j + graph.in_rows]
+        )
+
+
+@helper
+def _holds(keys: Longs, count: int, key: int) -> bool:
+    low, high = 0, count
+    while low < high:
+        middle = (low + high) >> 1
+        if keys[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low < count and keys[low] == key
+
+
+@compiled
+def _mark_free(space: Space, dyads: np.ndarray, free: np.ndarray) -> None:
+    for index in range(len(dyads)):
+        free[index] = space.frees(wide(dyads[index, 0]), wide(dyads[index, 1]))

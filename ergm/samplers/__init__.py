@@ -1,0 +1,1 @@
+"""Strategies for drawing graphs, and the runner that tunes and checks them."""

@@ -1,0 +1,130 @@
+"""The interface between a sampling strategy and the runner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Literal, Self, TypeAlias
+
+import attrs
+import numpy as np
+
+from ergm import threads
+from ergm.models.base import ERGM
+from ergm.network.compact import CompactGraph, pack
+from ergm.samplers.starts import opposite_ends
+
+Keep: TypeAlias = Literal["graphs", "degrees", "statistics"]
+Starter: TypeAlias = Callable[[CompactGraph, np.random.Generator], "Chain"]
+
+
+@attrs.frozen(eq=False)
+class Batch:
+    """What was recorded of consecutive draws. Every field has a row for each draw."""
+
+    statistics: np.ndarray
+    edge_counts: np.ndarray
+    degrees: np.ndarray | None = None
+    graphs: Sequence[CompactGraph] | None = None
+    phi: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.statistics)
+
+    @classmethod
+    def joined(cls, batches: Sequence[Self]) -> Self:
+        """The draws of several batches, one after another."""
+        if len(batches) == 1:
+            return batches[0]
+        fields = {}
+        for name in attrs.fields_dict(cls):
+            parts = [getattr(batch, name) for batch in batches]
+            if isinstance(parts[0], np.ndarray):
+                fields[name] = np.concatenate(parts)
+            elif parts[0] is not None:
+                fields[name] = [item for part in parts for item in part]  # type: ignore[assignment]
+        return cls(**fields)  # type: ignore[arg-type]
+
+
+class Chain(ABC):
+    """The moving state of one Markov chain.
+
+    A subclass writes `sweep` and `edges`. The other methods work through those two, and
+    can be overridden for speed.
+    """
+
+    #: Threads that one sweep may use. The runner sets it.
+    workers = 1
+
+    def __init__(self, model: ERGM) -> None:
+        self.model = model
+
+    @abstractmethod
+    def sweep(self) -> None:
+        """Advance by one sweep, which must leave the model's law unchanged."""
+
+    @abstractmethod
+    def edges(self) -> np.ndarray:
+        """The current edges, as rows (i, j) of node numbers."""
+
+    @property
+    def sweep_cost(self) -> float:
+        """Roughly the time of a sweep, counted in compiled updates of one dyad."""
+        return 100.0 * (self.model.space.free_count + 100)
+
+    @property
+    def edge_count(self) -> float:
+        """About how many edges the next draws will have."""
+        return len(self.edges())
+
+    def tune(self) -> None:  # noqa: B027 - most chains have nothing to tune
+        """Adapt to the current graph. Called only during burn-in."""
+
+    def snapshot(self) -> CompactGraph:
+        """A copy of the current graph."""
+        network = self.model.network
+        return pack(network, network.oriented(np.array(self.edges(), np.int32).reshape(-1, 2)))
+
+    def trace(self, draws: int, thin: int) -> Batch:
+        """Advance by `thin` sweeps, `draws` times, and record only the statistics."""
+        statistics, edge_counts = np.empty((draws, len(self.model.terms))), np.empty(draws)
+        for draw in range(draws):
+            for _ in range(thin):
+                threads.check_stop()
+                self.sweep()
+            edges = self.snapshot().edges()
+            statistics[draw], edge_counts[draw] = self.model.terms.evaluate(edges), len(edges)
+        return Batch(statistics, edge_counts)
+
+    def run(self, draws: int, thin: int, keep: Keep) -> Batch:
+        """Like `trace`, but also record what `keep` asks for."""
+        if keep == "statistics":
+            return self.trace(draws, thin)
+        traces, kept = [], []
+        for _ in range(draws):
+            traces.append(self.trace(1, thin))
+            kept.append(self.snapshot() if keep == "graphs" else self.snapshot().degrees())
+        return attrs.evolve(
+            Batch.joined(traces), **{keep: kept if keep == "graphs" else np.array(kept)}
+        )  # type: ignore[arg-type]
+
+
+class Sampler(ABC):
+    """A strategy for drawing graphs. It holds settings only; a `Chain` holds the state."""
+
+    #: Whether every sweep is an independent draw, so that no burn-in or thinning is needed.
+    exact: ClassVar[bool] = False
+
+    @abstractmethod
+    def prepare(self, model: ERGM) -> Starter:
+        """Return ``start(initial, rng)``, which makes a chain at the graph `initial`."""
+
+    def objection(self, model: ERGM) -> str | None:
+        """Why this sampler cannot serve `model`, or None if it can."""
+        return None
+
+    def ends(self, model: ERGM, rng: np.random.Generator) -> Sequence[CompactGraph]:
+        """Two graphs far apart. Chains from both must come to agree."""
+        return opposite_ends(model, rng)
+
+    def watched(self, model: ERGM, batch: Batch) -> np.ndarray:
+        """The columns by which mixing is judged: the statistics, then the edge count."""
+        return np.column_stack([batch.statistics, batch.edge_counts])

@@ -1,0 +1,149 @@
+"""The result of sampling."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from ergm.errors import InputError
+from ergm.models.base import ERGM
+from ergm.network.compact import CompactGraph
+from ergm.samplers.base import Batch, Sampler
+from ergm.samplers.convergence import effective_size, r_hat
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Draws:
+    """Graphs drawn from a model, chain after chain.
+
+    Attributes
+    ----------
+    model, sampler
+        What was sampled, and how.
+    burn_in, thin
+        The sweeps before sampling began, and from each draw to the next.
+    chain_lengths
+        The number of draws from each chain.
+    """
+
+    model: ERGM
+    sampler: Sampler
+    burn_in: int
+    thin: int
+    chain_lengths: tuple[int, ...]
+    _batch: Batch
+
+    def __len__(self) -> int:
+        return len(self._batch)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self):,} draws from {self.model!r} by {self.sampler!r}: "
+            f"chains={len(self.chain_lengths)}, burn_in={self.burn_in}, thin={self.thin}>"
+        )
+
+    @cached_property
+    def statistics(self) -> "pd.DataFrame":
+        """A row for each draw and a column for each statistic."""
+        import pandas as pd
+
+        return pd.DataFrame(self._batch.statistics, columns=self.model.terms.names, copy=True)
+
+    @property
+    def densities(self) -> np.ndarray:
+        """For each draw, the share of dyads that are edges."""
+        return self._batch.edge_counts / max(self.model.network.dyad_count, 1)
+
+    @property
+    def degrees(self) -> np.ndarray:
+        """An array (draws, n). In directed graphs, in- and out-degrees are added."""
+        sides = self._degrees
+        return sides[:, 0] + sides[:, 1] if self.model.network.directed else sides[:, 0]
+
+    @property
+    def out_degrees(self) -> np.ndarray:
+        """An array (draws, n) of out-degrees."""
+        return self._degrees[:, 0]
+
+    @property
+    def in_degrees(self) -> np.ndarray:
+        """An array (draws, n) of in-degrees."""
+        return self._degrees[:, -1]
+
+    @property
+    def phi(self) -> np.ndarray:
+        """An array (draws, n) of the auxiliary variables."""
+        if self._batch.phi is None:
+            raise InputError("φ was not kept. Sample with sampler=AuxiliaryGibbs(keep_phi=True).")
+        return self._batch.phi
+
+    @property
+    def ess(self) -> "pd.Series":
+        """The effective sample size of each statistic."""
+        return self._diagnostic(effective_size)
+
+    @property
+    def r_hat(self) -> "pd.Series":
+        """The split R-hat of each statistic; near 1 when the chains agree."""
+        return self._diagnostic(r_hat)
+
+    def graph(self, index: int = 0) -> "nx.Graph":
+        """One draw as a NetworkX graph, with every node's label and attributes."""
+        return self.graphs()[index]
+
+    def graphs(self) -> Sequence["nx.Graph"]:
+        """All draws as NetworkX graphs, each built when it is asked for."""
+        return _Graphs(self.compact_graphs)
+
+    @property
+    def compact_graphs(self) -> Sequence[CompactGraph]:
+        """All draws as stored; ``.edges()`` gives an array of node numbers."""
+        if self._batch.graphs is None:
+            raise InputError("The graphs were not kept. Sample with keep='graphs'.")
+        return self._batch.graphs
+
+    @cached_property
+    def _degrees(self) -> np.ndarray:
+        if self._batch.degrees is not None:
+            return self._batch.degrees.astype(np.int64)
+        if self._batch.graphs is None:
+            raise InputError("The degrees were not kept. Sample with keep='degrees' or 'graphs'.")
+        return np.array([graph.degrees() for graph in self._batch.graphs], np.int64)
+
+    def _diagnostic(self, measure: Any) -> "pd.Series":
+        import pandas as pd
+
+        length = min(self.chain_lengths)
+        if length < 4:
+            raise InputError("ESS and R-hat need at least 4 draws from each chain. Draw more.")
+        chains = np.split(self._batch.statistics, np.cumsum(self.chain_lengths)[:-1])
+        traces = np.array([chain[:length] for chain in chains])
+        return pd.Series(measure(traces), index=self.model.terms.names)
+
+
+@attrs.frozen(repr=False)
+class _Graphs(Sequence["nx.Graph"]):
+    stored: Sequence[CompactGraph]
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} NetworkX graphs, built on demand>"
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _Graphs(self.stored[index])
+        if not -len(self) <= index < len(self):
+            raise _NoSuchDraw(f"There is no draw {index}; there are {len(self)}, numbered from 0.")
+        return self.stored[index].network.to_networkx(self.stored[index].edges())
+
+
+class _NoSuchDraw(InputError, IndexError):
+    pass

@@ -1,0 +1,80 @@
+"""Glauber dynamics: each dyad in turn is drawn given all the others."""
+
+import math
+from functools import partial
+
+import attrs
+import numpy as np
+
+from ergm.compiling import compiled, helper
+from ergm.models.base import ERGM
+from ergm.network.graph import Graph
+from ergm.network.space import Space
+from ergm.samplers.base import Sampler, Starter
+from ergm.samplers.graph_chain import GraphChain, Tally, apply, log_odds, record
+from ergm.statistics.terms import Changes
+from ergm.streams import Random
+
+
+@attrs.frozen
+class Glauber(Sampler):
+    """Single-site Gibbs sampling. A sweep updates every dyad once, so it costs O(n²)."""
+
+    def objection(self, model: ERGM) -> str | None:
+        if model.space.keeps_edge_count or model.space.lower is not None:
+            return "it changes one dyad at a time, which cannot cross this constrained space"
+        return None
+
+    def prepare(self, model: ERGM) -> Starter:
+        return partial(_GlauberChain, model)
+
+
+class _GlauberChain(GraphChain):
+    @property
+    def sweep_cost(self) -> float:
+        return self.model.network.dyad_count + 1
+
+    def fill(self, trace: np.ndarray, thin: int) -> None:
+        parts = self.tally, self.model.terms.changes, self.graph, self.model.space.compiled
+        self.graph.run(_fill, *parts, self.random, trace, thin)
+
+    def edges(self) -> np.ndarray:
+        self.graph.relist()
+        return self.model.network.oriented(super().edges())
+
+
+@helper
+def _update(
+    tally: Tally, changes: Changes, graph: Graph, space: Space, random: Random, i: int, j: int
+) -> None:
+    was_present = graph.has_edge(i, j)
+    if was_present:
+        graph.remove(i, j)
+    changes.write(graph, i, j, tally.changes)
+    odds_against = math.exp(-log_odds(tally, changes, tally.changes))
+    present = random.uniform() * (1 + odds_against) < 1 and space.has_room(graph, i, j)
+    if present:
+        graph.add(i, j)
+    apply(tally, changes, tally.changes, float(present) - float(was_present))
+
+
+@compiled
+def _fill(
+    tally: Tally,
+    changes: Changes,
+    graph: Graph,
+    space: Space,
+    random: Random,
+    trace: np.ndarray,
+    thin: int,
+) -> None:
+    for draw in range(len(trace)):
+        for _ in range(thin):
+            for first in range(graph.n):
+                for second in range(0 if graph.directed else first, graph.n):
+                    if graph.halted():
+                        return
+                    i, j = space.orient(first, second)
+                    if space.frees(i, j):
+                        _update(tally, changes, graph, space, random, i, j)
+        record(tally, changes, graph, trace, draw)

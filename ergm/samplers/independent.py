@@ -1,0 +1,192 @@
+"""Exact draws from models whose dyads are independent."""
+
+import math
+from functools import partial
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from ergm import memory
+from ergm.compiling import Floats, Ints, Longs, Struct, compiled, helper
+from ergm.compiling.machine import is_set, wide
+from ergm.errors import InputError
+from ergm.models.base import ERGM, expit
+from ergm.models.dyad_classes import DyadClasses
+from ergm.network.compact import CompactGraph
+from ergm.network.graph import Graph
+from ergm.network.network import no_edges
+from ergm.network.space import Space
+from ergm.samplers.base import Batch, Chain, Sampler, Starter
+from ergm.statistics.terms import Changes
+from ergm.streams import Random
+
+MAX_CLASSES = 3000
+
+
+@attrs.frozen
+class Independent(Sampler):
+    """Exact draws for dyad-independent models.
+
+    Nodes with the same attributes form a class, and within a pair of classes the sampler
+    skips from edge to edge. With few classes a draw takes time proportional to its edges.
+    """
+
+    exact: ClassVar[bool] = True
+
+    def objection(self, model: ERGM) -> str | None:
+        terms = model.terms
+        for part, place in zip(terms.parts, terms.slices):
+            if not part.dyad_independent and model.parameters[place].any():
+                return f"{part.names[0]} makes dyads depend on each other"
+        if not model.space.dyad_independent:
+            return "the constraints make dyads depend on each other"
+        if (count := len(DyadClasses.of(terms, model.space).sizes)) > MAX_CLASSES:
+            return f"the model tells {count:,} kinds of node apart, and the limit is {MAX_CLASSES:,}"
+        return None
+
+    def prepare(self, model: ERGM) -> Starter:
+        classes = DyadClasses.of(model.terms, model.space)
+        examples, parameters = classes.examples(), model.finite_parameters
+        log_odds = classes.log_odds(examples, parameters)
+        up, down = (model.parameters == limit for limit in (np.inf, -np.inf))
+        if up.any() and down.any():
+            pulls = classes.log_odds(examples, 1.0 * up) * classes.log_odds(examples, 1.0 * down)
+            if (pulls > 0).any():
+                raise InputError(
+                    "Infinite coefficients of opposite signs act on the same dyads, so the model "
+                    "is undefined. Make those of one sign finite."
+                )
+        blocks = _Blocks(
+            count=len(examples),
+            pairs=classes.pairs,
+            hazards=np.clip(np.logaddexp(0, log_odds), 1e-300, 1e3),
+            sizes=classes.sizes,
+            starts=classes.starts,
+            members=classes.members,
+        )
+        expected = min(float(expit(log_odds) @ classes.dyad_counts), model.space.free_count)
+        memory.require(
+            32 * expected, f"Graphs of {expected:,.0f} edges", "Use fewer nodes or a sparser model."
+        )
+        room = int(min(expected + 12 * math.sqrt(expected) + 100, model.space.free_count))
+        return partial(_IndependentChain, model, blocks, room)
+
+
+class _Blocks(Struct):
+    """Pairs of node classes. A block's hazard is -log(1 - p) for its edge probability p."""
+
+    count: int
+    pairs: Ints
+    hazards: Floats
+    sizes: Longs
+    starts: Longs
+    members: Ints
+
+
+class _Result(Struct):
+    edges: Ints
+    room: int
+    count: int
+    change: Floats
+
+
+class _IndependentChain(Chain):
+    def __init__(
+        self,
+        model: ERGM,
+        blocks: _Blocks,
+        room: int,
+        initial: CompactGraph,
+        rng: np.random.Generator,
+    ) -> None:
+        super().__init__(model)
+        terms = model.terms
+        self._blocks, self._random = blocks, Random.seeded_by(rng)
+        self._graph = Graph.empty(model.network, no_edges())
+        self._fixed_part = terms.evaluate(model.space.fixed_edges)
+        # A draw exceeds `room`, 12 standard deviations above the mean, with probability < 1e-30.
+        self._result = _Result(edges=np.empty(2 * room), room=room, change=np.empty(len(terms)))
+
+    @property
+    def sweep_cost(self) -> float:
+        return self._result.room + self._blocks.count / 20
+
+    @property
+    def edge_count(self) -> float:
+        return self._result.room + len(self.model.space.fixed_edges)
+
+    def sweep(self) -> None:
+        self.trace(1, 1)
+
+    def edges(self) -> np.ndarray:
+        free = self._result.edges[: 2 * self._result.count].reshape(-1, 2)
+        return np.concatenate([self.model.space.fixed_edges, free])
+
+    def trace(self, draws: int, thin: int) -> Batch:
+        terms, space = self.model.terms, self.model.space
+        if not terms.dyad_independent and draws > 1:
+            return Batch.joined([self.trace(1, thin) for _ in range(draws)])
+        trace = np.zeros((draws, len(terms) + 1))
+        parts = self._blocks, self._result, terms.changes, self._graph, space.compiled
+        self._graph.run(_fill, *parts, self._random, trace)
+        edge_counts = trace[:, -1] + len(space.fixed_edges)
+        if terms.dyad_independent:
+            return Batch(trace[:, :-1] + self._fixed_part, edge_counts)
+        return Batch(terms.evaluate(self.edges())[None], edge_counts)
+
+
+@helper
+def _exponential(random: Random) -> float:
+    return -math.log(1 - random.uniform())
+
+
+@helper
+def _draw_block(
+    blocks: _Blocks, block: int, wait: float, result: _Result, space: Space, random: Random
+) -> float:
+    """Add a block's edges to `result`. `wait` is the hazard left before the next edge."""
+    tails, heads = blocks.pairs[2 * block], blocks.pairs[2 * block + 1]
+    hazard, width = blocks.hazards[block], blocks.sizes[heads]
+    cell, cells = 0, blocks.sizes[tails] * width
+    # An undirected class meets itself in a square that holds each dyad twice.
+    mirrored = tails == heads and not space.directed
+    while wait < hazard * (cells - cell):
+        cell = min(cell + wide(wait / hazard), cells - 1)
+        row = cell // width
+        column = cell - row * width
+        i, j = space.orient(
+            wide(blocks.members[blocks.starts[tails] + row]),
+            wide(blocks.members[blocks.starts[heads] + column]),
+        )
+        if not (mirrored and row > column) and space.frees(i, j) and result.count < result.room:
+            result.edges[2 * result.count], result.edges[2 * result.count + 1] = i, j
+            result.count += 1
+        cell += 1
+        wait = _exponential(random)
+    return wait - hazard * (cells - cell)
+
+
+@compiled
+def _fill(
+    blocks: _Blocks,
+    result: _Result,
+    changes: Changes,
+    graph: Graph,
+    space: Space,
+    random: Random,
+    trace: np.ndarray,
+) -> None:
+    for draw in range(len(trace)):
+        result.count, wait = 0, _exponential(random)
+        for block in range(blocks.count):
+            before = result.count
+            wait = _draw_block(blocks, block, wait, result, space, random)
+            if result.count > before:
+                if is_set(graph.stop):
+                    return
+                i, j = wide(result.edges[2 * before]), wide(result.edges[2 * before + 1])
+                changes.write(graph, i, j, result.change)
+                for k in range(changes.size):
+                    trace[draw, k] += (result.count - before) * result.change[k]
+        trace[draw, changes.size] = result.count

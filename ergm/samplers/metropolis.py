@@ -1,0 +1,245 @@
+"""Metropolis–Hastings sampling for any model: one acceptance loop over pluggable moves."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import attrs
+import numpy as np
+
+from ergm import threads
+from ergm.compiling import Longs, Struct, compiled, helper
+from ergm.compiling.machine import shifted
+from ergm.errors import InputError
+from ergm.models.base import ERGM
+from ergm.network.compact import CompactGraph
+from ergm.network.graph import Graph
+from ergm.network.space import SampleSpace, Space
+from ergm.samplers.base import Sampler, Starter
+from ergm.samplers.graph_chain import GraphChain, Tally, apply, log_odds, record
+from ergm.samplers.mixture import Mixture, best_weights, draw, probability, survey
+from ergm.samplers.proposals import Births, Proposal, TieNoTie, proposals_for
+from ergm.samplers.rewiring import MAX_TOGGLES, Rewiring, plan
+from ergm.statistics.terms import Changes
+from ergm.streams import Random
+
+_SHORTEST_SWEEP = 16
+_SURVEYED_EDGES = 400
+
+
+def _as_proposals(given: Sequence[Proposal] | None) -> tuple[Proposal, ...] | None:
+    if given is None:
+        return None
+    if not isinstance(given, list | tuple) or not all(isinstance(p, Proposal) for p in given):
+        raise InputError(f"proposals must be a list of Proposal instances, not {given!r}.")
+    return tuple(given)
+
+
+@attrs.frozen
+class Metropolis(Sampler):
+    """Removes a random edge, or adds one that a proposal picks. It serves every model.
+
+    A sweep makes about as many proposals as the graph has edges. Its length and the weights
+    of the proposals are set during burn-in, and then stay fixed.
+
+    Parameters
+    ----------
+    proposals
+        The ways to pick a new edge; by default, those that suit the model's terms.
+        `TieNoTie` is added if none of them can reach every dyad.
+    """
+
+    proposals: tuple[Proposal, ...] | None = attrs.field(default=None, converter=_as_proposals)
+
+    def prepare(self, model: ERGM) -> Starter:
+        proposals = sorted(self.proposals or proposals_for(model), key=lambda p: not p.reaches_all)
+        if not proposals[0].reaches_all:
+            proposals.insert(0, TieNoTie())
+        births = [proposal.bind(model) for proposal in proposals]
+        return partial(_MetropolisChain, model, births, self.proposals is None)
+
+
+class _Moves(Struct):
+    """How often each kind of move is tried, and the dyads of the one in hand.
+
+    A uniform number picks, in this order: a rewiring, a birth, a birth with a death, a death.
+    """
+
+    rewirings_end: float
+    deaths_start: float
+    births_end: float
+    deaths_per_birth: float
+    fixed_edges: int
+    per_sweep: int
+    removed: Longs
+    added: Longs
+
+
+class _MetropolisChain(GraphChain):
+    def __init__(
+        self,
+        model: ERGM,
+        births: Sequence[Births],
+        may_drop: bool,
+        initial: CompactGraph,
+        rng: np.random.Generator,
+    ) -> None:
+        space = model.space
+        super().__init__(model, initial, rng, 1 if space.dyad_independent else MAX_TOGGLES)
+        self._births, self._may_drop = births, may_drop
+        self._mixture = self._even_mixture = Mixture.of(births, np.ones(len(births)))
+        self._rewiring = Rewiring.of(space)
+        self._moves = _Moves(
+            fixed_edges=len(space.fixed_edges),
+            removed=np.empty(2 * MAX_TOGGLES),
+            added=np.empty(2 * MAX_TOGGLES),
+        )
+        self._fit_moves_to_graph()
+
+    @property
+    def sweep_cost(self) -> float:
+        return self._moves.per_sweep
+
+    @property
+    def _free_edges(self) -> int:
+        return self.graph.edge_count - self._moves.fixed_edges
+
+    def fill(self, trace: np.ndarray, thin: int) -> None:
+        parts = self.tally, self.model.terms.changes, self.graph, self.model.space.compiled
+        moves = self._moves, self._mixture, self._rewiring
+        self.graph.run(_fill, *parts, self.random, *moves, trace, thin)
+
+    def tune(self) -> None:
+        super().tune()
+        self._fit_moves_to_graph()
+        if len(self._births) == 1 or self._moves.rewirings_end == 1:
+            return
+        tables = []
+        # One small graph says little, so look at several.
+        for _ in range(min(8, 1 + _SURVEYED_EDGES // (self._free_edges + 1))):
+            if tables:
+                self.trace(1, 2)
+            tables.append(np.empty((min(self._free_edges, _SURVEYED_EDGES), len(self._births))))
+            threads.check_stop()
+            survey(self._even_mixture, self.graph, self._moves.fixed_edges, self.random, tables[-1])
+        if len(table := np.concatenate(tables)) >= 20:
+            weights = best_weights(table)
+            self._mixture = Mixture.of(self._births, weights + (0 if self._may_drop else 0.05))
+
+    def _fit_moves_to_graph(self) -> None:
+        space, moves = self.model.space, self._moves
+        fewest = max(_SHORTEST_SWEEP, min(self.model.n // 2, space.free_count))
+        moves.per_sweep = max(self._free_edges, fewest)
+        rewirings = _rewiring_share(space)
+        moves.rewirings_end = rewirings
+        if space.has_one_size:
+            moves.deaths_start, moves.births_end = rewirings, 1.0
+            return
+        # Births that hit an existing edge are wasted, so dense graphs need more of them.
+        absent = 1 - self._free_edges / (space.free_count + 1)
+        moves.deaths_per_birth = max(absent, 0.1)
+        births = (1 - rewirings) / (1 + moves.deaths_per_birth)
+        moves.deaths_start = moves.births_end = rewirings + births
+
+
+def _rewiring_share(space: SampleSpace) -> float:
+    if space.lower is None and space.upper is None:
+        return 0.0
+    return 0.2 if all(map(len, space.movable_ends)) else 1.0
+
+
+@helper
+def _step(
+    tally: Tally,
+    changes: Changes,
+    graph: Graph,
+    space: Space,
+    random: Random,
+    moves: _Moves,
+    mixture: Mixture,
+    rewiring: Rewiring,
+) -> None:
+    """Propose a move, and keep it or undo it."""
+    free = graph.edge_count - moves.fixed_edges
+    choice = random.uniform()
+    rewires = choice < moves.rewirings_end
+    if rewires:
+        removals, additions, ratio = plan(rewiring, graph, space, random, free, moves.added)
+    else:
+        removals, additions = int(choice >= moves.deaths_start), int(choice < moves.births_end)
+        if removals > free:
+            return
+        if removals:
+            graph.swap_edges(moves.fixed_edges + random.below(free), graph.edge_count - 1)
+        ratio = 1.0
+
+    gain, i, j = 0.0, 0, 0
+    for t in range(removals):
+        moves.removed[2 * t], moves.removed[2 * t + 1] = i, j = graph.pop()
+        change = shifted(tally.changes, t * changes.size)
+        changes.write(graph, i, j, change)
+        gain -= log_odds(tally, changes, change)
+
+    # Births and deaths undo each other, and both see the graph without the edge.
+    if not rewires:
+        backward = moves.deaths_per_birth / (free + 1 - removals)
+        forward = backward
+        if removals:
+            backward = probability(mixture, graph, i, j)
+        if additions:
+            i, j = draw(mixture, graph, random)
+            moves.added[0], moves.added[1] = i, j = space.orient(i, j)
+            possible = space.frees(i, j) and not graph.has_edge(i, j)
+            forward = probability(mixture, graph, i, j) if possible else math.inf
+        ratio = backward / forward
+
+    # The last edge is added only once the move is accepted.
+    added = 0
+    for t in range(additions if ratio else 0):
+        if t:
+            graph.add(i, j)
+            added += 1
+        i, j = moves.added[2 * t], moves.added[2 * t + 1]
+        if (t and graph.has_edge(i, j)) or not space.has_room(graph, i, j):
+            ratio = 0.0
+            break
+        change = shifted(tally.changes, (removals + t) * changes.size)
+        changes.write(graph, i, j, change)
+        gain += log_odds(tally, changes, change)
+
+    accepted = ratio > 0 and random.uniform() < ratio * math.exp(gain)
+    if accepted and additions:
+        graph.add(i, j)
+        added += 1
+    for t in range(removals if space.has_lower else 0):
+        accepted &= space.has_enough(graph, moves.removed[2 * t], moves.removed[2 * t + 1])
+    if accepted:
+        for t in range(removals + additions):
+            sign = -1.0 if t < removals else 1.0
+            apply(tally, changes, shifted(tally.changes, t * changes.size), sign)
+    else:
+        for _ in range(added):
+            graph.pop()
+        for t in range(removals):
+            graph.add(moves.removed[2 * t], moves.removed[2 * t + 1])
+
+
+@compiled
+def _fill(
+    tally: Tally,
+    changes: Changes,
+    graph: Graph,
+    space: Space,
+    random: Random,
+    moves: _Moves,
+    mixture: Mixture,
+    rewiring: Rewiring,
+    trace: np.ndarray,
+    thin: int,
+) -> None:
+    for row in range(len(trace)):
+        for _ in range(thin * moves.per_sweep):
+            if graph.halted():
+                return
+            _step(tally, changes, graph, space, random, moves, mixture, rewiring)
+        record(tally, changes, graph, trace, row)

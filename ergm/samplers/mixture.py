@@ -1,0 +1,103 @@
+"""A weighted mixture of proposals, and the choice of its weights."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numba import types
+
+from ergm.compiling import Floats, Longs, Struct, compiled, helper
+from ergm.compiling.machine import caller
+from ergm.network.graph import Graph
+from ergm.samplers.proposals import DYAD, Births
+from ergm.streams import Random
+
+_call_draw = caller(DYAD)
+_call_probability = caller(types.float64)
+
+# A proposal is worth its time only if it makes the edges this much likelier, in log units.
+_LEAST_GAIN = 0.08
+_LEAST_FIRST_WEIGHT = 0.1
+
+
+class Mixture(Struct):
+    """Several `Births`, called by address."""
+
+    count: int
+    weights: Floats
+    draws: Longs
+    probabilities: Longs
+    data: Longs
+
+    @classmethod
+    def of(cls, births: Sequence[Births], weights: np.ndarray) -> Self:
+        """The mixture of those `births` that have weight."""
+        used = [each for each, weight in zip(births, weights) if weight > 0]
+        return cls(
+            count=len(used),
+            weights=weights[weights > 0] / weights.sum(),
+            draws=[each.native()[0].address for each in used],
+            probabilities=[each.native()[1].address for each in used],
+            data=[each.address for each in used],
+        )
+
+
+@helper
+def draw(mixture: Mixture, graph: Graph, random: Random) -> tuple[int, int]:
+    """A dyad to add."""
+    level, chosen = random.uniform(), 0
+    for k in range(mixture.count - 1):
+        level -= mixture.weights[k]
+        chosen += level >= 0
+    return _call_draw(mixture.draws[chosen], (mixture.data[chosen], graph, random))
+
+
+@helper
+def probability(mixture: Mixture, graph: Graph, i: int, j: int) -> float:
+    """The probability that `draw` gives the absent dyad (i, j), by whichever proposal."""
+    total = 0.0
+    for k in range(mixture.count):
+        total += mixture.weights[k] * _probability_under(mixture, k, graph, i, j)
+    return total
+
+
+@helper
+def _probability_under(mixture: Mixture, k: int, graph: Graph, i: int, j: int) -> float:
+    return _call_probability(mixture.probabilities[k], (mixture.data[k], graph, i, j))
+
+
+@compiled
+def survey(mixture: Mixture, graph: Graph, fixed: int, random: Random, table: np.ndarray) -> None:
+    """For random free edges, write how likely each proposal would be to add them back."""
+    for row in range(len(table)):
+        graph.swap_edges(fixed + random.below(graph.edge_count - fixed), graph.edge_count - 1)
+        i, j = graph.pop()
+        for k in range(mixture.count):
+            table[row, k] = _probability_under(mixture, k, graph, i, j)
+        graph.add(i, j)
+
+
+def best_weights(table: np.ndarray) -> np.ndarray:
+    """The weights under which the surveyed edges are likeliest, zero for idle proposals.
+
+    The ideal proposal adds each dyad at the rate at which the model wants it back. The first
+    proposal always stays, since it is the one that reaches every dyad.
+    """
+    used = np.ones(table.shape[1], bool)
+    weights, score = _maximize(table, used)
+    for k in 1 + np.argsort(weights[1:]):
+        used[k] = False
+        fewer, fewer_score = _maximize(table, used)
+        if fewer_score > score - _LEAST_GAIN:
+            weights, score = fewer, fewer_score
+        else:
+            used[k] = True
+    weights[0] = max(weights[0], _LEAST_FIRST_WEIGHT)
+    return weights / weights.sum()
+
+
+def _maximize(table: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, float]:
+    weights = used / used.sum()
+    for _ in range(8 if used.sum() > 1 else 0):
+        weights *= (1 / (table @ weights)) @ table / len(table)
+    return weights, float(np.log(table @ weights).mean())

@@ -1,0 +1,189 @@
+"""`ergm.sample`: draws that are right without tuning."""
+
+import warnings
+from itertools import cycle, islice
+from typing import Any, cast, get_args
+
+import numpy as np
+
+from ergm import memory, threads
+from ergm.errors import ErgmWarning, InputError, one_of, whole_number
+from ergm.models.base import ERGM
+from ergm.network.compact import CompactGraph, EdgeList, packed_bytes
+from ergm.network.network import NETWORKX_BYTES_PER_EDGE
+from ergm.progress import Progress
+from ergm.samplers.auxiliary_gibbs import AuxiliaryGibbs
+from ergm.samplers.base import Batch, Keep, Sampler
+from ergm.samplers.choice import choose_sampler, ends_of
+from ergm.samplers.convergence import disagreeing, effective_size
+from ergm.samplers.draws import Draws
+from ergm.samplers.ensemble import Ensemble, Mixing
+from ergm.streams import Seed, generator
+
+CHAINS = 2
+_MOST_RETRIES = 4
+
+
+def sample(
+    model: ERGM,
+    draws: int = 1,
+    *,
+    sampler: Sampler | None = None,
+    chains: int = CHAINS,
+    burn_in: int | None = None,
+    thin: int | None = None,
+    initial: Any = None,
+    keep: Keep = "graphs",
+    workers: int | None = None,
+    progress: bool = True,
+    rng: Seed = None,
+) -> Draws:
+    """Draw nearly independent graphs from a model.
+
+    Parameters
+    ----------
+    model
+        The model.
+    draws
+        The number of graphs, over all chains.
+    sampler
+        By default, the fastest that is right for the model.
+    chains
+        The number of chains. They start in turn from a sparse and a dense graph.
+    burn_in
+        Sweeps before sampling begins. By default, chains run until those from opposite ends
+        agree; if they never do, that is an error.
+    thin
+        Sweeps from one draw to the next. By default it is set from the autocorrelation.
+    initial
+        A graph from which all chains start.
+    keep
+        "graphs", "degrees" or "statistics". Each includes those after it.
+    workers
+        The number of threads, by default one for each core. Draws do not depend on it.
+    progress
+        Whether a long run shows a progress bar.
+    rng
+        A seed or a NumPy generator.
+
+    Raises
+    ------
+    ConvergenceError
+        If `burn_in` is not given and the chains cannot be made to agree.
+
+    Examples
+    --------
+    >>> import ergm
+    >>> draws = ergm.sample(ergm.TwoStarModel(300, 0.25, 0.25), 100, rng=1)
+    >>> round(float(draws.densities.mean()), 2), draws.graph(0).number_of_nodes()
+    (0.72, 300)
+    """
+    if not isinstance(model, ERGM):
+        raise InputError(
+            f"sample takes a model, not {type(model).__name__}. Make one with ergm.GeneralModel "
+            "or ergm.TwoStarModel, or use fit.model."
+        )
+    draws = whole_number(draws, "draws", 1)
+    chains = min(whole_number(chains, "chains", 1), draws)
+    burn_in = None if burn_in is None else whole_number(burn_in, "burn_in")
+    thin = None if thin is None else whole_number(thin, "thin", 1)
+    keep = cast(Keep, one_of(keep, "keep", get_args(Keep)))
+    workers, rng = threads.worker_count(workers), generator(rng)
+    sampler = choose_sampler(model, sampler)
+    _require_room(model, sampler, draws, keep, model.typical_edge_count)
+    counts = [(draws + chain) // chains for chain in reversed(range(chains))]
+    starts = _starts(model, sampler, chains, initial, burn_in is None, rng)
+
+    with Progress(progress) as bar:
+        ensemble = Ensemble(model, sampler, starts, rng, workers, bar)
+        effective = float(np.clip(draws, 50, 400))
+        mixing, late_burn_in = Mixing(0, 1.0), None
+        if burn_in is None and not sampler.exact:
+            mixing = ensemble.settle(effective)
+            mixing.require_agreement()
+            del ensemble.chains[chains:]
+        elif burn_in is not None and not sampler.exact:
+            late_burn_in = ensemble.burn(burn_in)
+            if thin is None:
+                # A pilot of its own, so that these chains burn in for just as long as asked.
+                pilot = Ensemble(model, sampler, ensemble.snapshots(), rng, workers, bar)
+                mixing = pilot.settle(effective)
+
+        _require_room(model, sampler, draws, keep, max(c.edge_count for c in ensemble.chains))
+        spacing = thin or mixing.thin
+        batches = ensemble.run(counts, spacing, keep, "Sampling")
+        for _ in range(_MOST_RETRIES if thin is None and not sampler.exact else 0):
+            if mixing.failure or not _correlated(ensemble.watched(batches)):
+                break
+            spacing *= 2
+            del batches
+            batches = ensemble.run(counts, spacing, keep, "Sampling with more thinning")
+
+    if not sampler.exact:
+        _check(ensemble, batches, late_burn_in, explicit=burn_in is not None or thin is not None)
+    burn_in = mixing.burn_in if burn_in is None else burn_in
+    return Draws(model, sampler, burn_in, spacing, tuple(counts), Batch.joined(batches))
+
+
+def _starts(
+    model: ERGM,
+    sampler: Sampler,
+    chains: int,
+    initial: Any,
+    must_agree: bool,
+    rng: np.random.Generator,
+) -> list[CompactGraph]:
+    """A start for each chain, then for any further chains that only witness agreement."""
+    given: CompactGraph = EdgeList(model.network, model.network.edges)
+    if initial is not None:
+        given = EdgeList(model.network, model.edges_of(initial))
+        model.space.require(given.edges(), "The initial graph")
+    if sampler.exact or (not must_agree and (initial is not None or chains == 1)):
+        return [given] * chains
+    ends = ends_of(model, sampler, rng)
+    if initial is not None:
+        return [given] * chains + list(ends)
+    return list(islice(cycle(ends), max(chains, 2)))
+
+
+def _require_room(model: ERGM, sampler: Sampler, draws: int, keep: Keep, edges: float) -> None:
+    """Refuse a run whose result would not fit. A graph is kept in vain if it cannot be built."""
+    size = 16.0 * draws * (len(model.terms) + 1)
+    way_out = "Take fewer draws."
+    if keep == "degrees":
+        size += 12.0 * draws * model.n * (1 + model.network.directed)
+        way_out = "Pass keep='statistics', or take fewer draws."
+    if keep == "graphs":
+        auxiliary = isinstance(sampler, AuxiliaryGibbs)
+        size += draws * (12.0 * model.n if auxiliary else packed_bytes(model.network, edges))
+        size += edges * NETWORKX_BYTES_PER_EDGE
+        way_out = f"Each graph has about {edges:,.0f} edges. Pass keep='degrees' or 'statistics'."
+    memory.require(size, f"Keeping the {keep} of {draws:,} draws", way_out)
+
+
+def _correlated(traces: np.ndarray) -> bool:
+    """Whether the draws show that the pilot run underestimated the autocorrelation."""
+    chains, length, _ = traces.shape
+    if length < 20:
+        return False
+    share = 0.6 if length >= 500 else 0.25
+    return bool(disagreeing(traces).any() or effective_size(traces).min() < share * chains * length)
+
+
+def _check(
+    ensemble: Ensemble, batches: list[Batch], late_burn_in: np.ndarray | None, explicit: bool
+) -> None:
+    traces = ensemble.watched(batches)
+    if late_burn_in is not None and traces.shape[1] < 20:
+        traces = np.concatenate([late_burn_in, traces], axis=1)
+    if (traces.shape[1] < 20 and not explicit) or not disagreeing(traces).any():
+        return
+    problem = ensemble.disagreement(traces)
+    if not explicit:
+        Mixing(0, 0.0, f"While sampling, {problem}.").require_agreement()
+    warnings.warn(
+        f"With these settings {problem}. The draws may not follow the model. Raise burn_in and "
+        "thin, or leave them out to have them measured.",
+        ErgmWarning,
+        stacklevel=3,
+    )

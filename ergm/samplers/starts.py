@@ -1,0 +1,64 @@
+"""Starting graphs at opposite ends of a model's space."""
+
+import attrs
+import numpy as np
+
+from ergm.errors import ConvergenceError, TooLargeError
+from ergm.models.base import ERGM, expit
+from ergm.network.compact import CompactGraph, EdgeList
+from ergm.network.graph import Graph
+
+# With no more dyads than this, the complete graph is a cheap start.
+_FEW_DYADS = 2000
+# A larger network is probed on a clique of _CLIQUE nodes.
+_MOST_NODES_PROBED_WHOLE = 3000
+_CLIQUE = 500
+_PROBES = 32
+
+
+def opposite_ends(model: ERGM, rng: np.random.Generator) -> list[CompactGraph]:
+    """The sparsest graph, and one denser than any phase of the model.
+
+    Degree bounds and fixed edge counts are ignored.
+    """
+    space = model.space
+    density = 1.0 if space.free_count <= _FEW_DYADS else dense_end(model, rng)
+    try:
+        dense = np.concatenate([space.fixed_edges, space.random_dyads(density, rng)])
+    except TooLargeError as error:
+        raise ConvergenceError(
+            f"Graphs of density near {density:.2g} are stable under this model, and no chain can "
+            f"be started there. {error} To explore the sparse phase alone, set burn_in and thin "
+            "and give an initial graph."
+        ) from error
+    return [EdgeList(model.network, space.fixed_edges), EdgeList(model.network, dense)]
+
+
+def dense_end(model: ERGM, rng: np.random.Generator) -> float:
+    """A density above that of the model's densest phase.
+
+    Starting from the complete graph, this replaces the density by the mean conditional edge
+    probability of a random graph of that density, until it stops falling. Each step costs a
+    few change statistics, where a chain would have to remove every edge in turn.
+    """
+    network = model.network
+    space = attrs.evolve(model.space, only=None) if model.space.only is not None else model.space
+    among = None
+    if network.n > _MOST_NODES_PROBED_WHOLE:
+        among = np.sort(rng.choice(network.n, _CLIQUE, replace=False)).astype(np.int32)
+    edges = space.random_dyads(1.0, rng, among)
+    if not len(edges):
+        return 1.0
+    probes = edges[rng.integers(len(edges), size=_PROBES * 8)]
+    density = 1.0
+    while True:
+        graph = Graph.holding(network, edges)
+        dyads = probes[:_PROBES] if density > 0.1 else probes
+        changes = model.terms.change_statistics(graph, dyads)
+        response = float(expit(changes @ model.finite_parameters).mean())
+        if response > 0.7 * density or not len(edges):
+            break
+        step = max(response / density, 0.01)
+        edges, density = edges[rng.random(len(edges)) < step], density * step
+    least = (len(network.edges) + network.n) / space.free_count
+    return min(1.0, max(2 * response, least))
