@@ -9,7 +9,7 @@ import numpy as np
 from ergm.network.graph import Graph
 from ergm.network.network import no_edges
 from ergm.network.space import SampleSpace
-from ergm.statistics.terms import Terms, change_statistics
+from ergm.statistics.terms import Terms
 
 _VALUES_PER_CHUNK = 2**20
 
@@ -93,13 +93,26 @@ class DyadClasses:
         places[:, 1] = (places[:, 1] + loops) % sizes[:, 1]
         return self.space.network.oriented(self.members[self.starts[self.pairs] + places])
 
+    def count(self, dyads: np.ndarray) -> np.ndarray:
+        """How many of these oriented dyads fall in each of `pairs`."""
+        ends, size = self.codes[dyads], len(self.sizes)
+        if self.space.network.kind == "undirected":
+            ends = np.sort(ends, axis=1)
+        counts = np.bincount(ends[:, 0] * size + ends[:, 1], minlength=size * size)
+        return counts.reshape(size, size)[tuple(self.pairs.T)]
+
+    def changes(self, dyads: np.ndarray) -> np.ndarray:
+        """The change statistics of the dyad-independent terms; zero for the others."""
+        return self.terms.independent_part.change_statistics(self._edgeless, dyads)
+
     def log_odds(self, dyads: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         """What the dyad-independent terms add to the log-odds of each dyad."""
-        terms = self.terms
-        changes = terms.changes_of([k for k, t in enumerate(terms.parts) if t.dyad_independent])
-        graph = Graph.empty(terms.network, no_edges())
-        chunks = np.array_split(dyads, 1 + len(dyads) * len(terms) // _VALUES_PER_CHUNK)
-        return np.concatenate([change_statistics(changes, graph, c) @ parameters for c in chunks])
+        chunks = np.array_split(dyads, 1 + len(dyads) * len(self.terms) // _VALUES_PER_CHUNK)
+        return np.concatenate([self.changes(chunk) @ parameters for chunk in chunks])
+
+    @cached_property
+    def _edgeless(self) -> Graph:
+        return Graph.empty(self.terms.network, no_edges())
 
 
 def _feature_ranks(terms: Terms, skip_unknown: bool = False) -> list[np.ndarray] | None:

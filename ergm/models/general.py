@@ -8,7 +8,7 @@ import numpy as np
 
 from ergm.errors import InputError, listing
 from ergm.models.base import ERGM
-from ergm.models.specification import Specification
+from ergm.models.specification import Specification, read_values
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
 from ergm.statistics.base import Statistic
@@ -48,30 +48,33 @@ class GeneralModel(ERGM):
     def __init__(
         self, network: Any, statistics: Any, coefficients: Any, constraints: Any = None
     ) -> None:
-        self._set(Specification(network, statistics, constraints), coefficients)
+        specification = Specification(network, statistics, constraints)
+        self.__attrs_init__(
+            specification, read_values(coefficients, specification.names, "coefficients")
+        )
+        self._check()
 
     @classmethod
-    def of(cls, specification: Specification, coefficients: Any) -> Self:
-        """The member of a family that has these coefficients."""
+    def of(cls, specification: Specification, values: np.ndarray) -> Self:
+        """The member of a family that has these coefficients, unchecked."""
         model = cls.__new__(cls)
-        model._set(specification, coefficients)
+        model.__attrs_init__(specification, values)
         return model
 
     def with_coefficients(self, coefficients: Any) -> Self:
         """The same model with other coefficients."""
-        return self.of(self.specification, coefficients)
+        specification = self.specification
+        model = self.of(
+            specification, read_values(coefficients, specification.names, "coefficients")
+        )
+        model._check()
+        return model
 
-    def _set(self, specification: Specification, coefficients: Any) -> None:
-        self.__attrs_init__(specification, specification.read_coefficients(coefficients))
+    def _check(self) -> None:
         _ = self.space  # Refuse impossible constraints now, not at the first draw.
         terms = self.terms
-        infinite = [
-            part
-            for part, place in zip(terms.parts, terms.slices)
-            if np.isinf(self.parameters[place]).any()
-        ]
         opposed = {-np.inf, np.inf} <= set(self.parameters)
-        if opposed and not all(part.dyad_independent for part in infinite):
+        if opposed and not terms.independent_columns[np.isinf(self.parameters)].all():
             names = (name for name, value in zip(terms.names, self.parameters) if np.isinf(value))
             raise InputError(
                 f"The coefficients of {listing(names)} are infinite with opposite signs, so the "
@@ -93,7 +96,7 @@ class GeneralModel(ERGM):
 
     @cached_property
     def parameters(self) -> np.ndarray:
-        decays = list(self.specification.decays.values())
+        decays = list(self.specification.decays)
         return np.delete(self._values, decays) if decays else self._values
 
     @cached_property

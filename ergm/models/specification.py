@@ -1,8 +1,9 @@
 """A model without its coefficients: a network, statistics and constraints."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import accumulate, chain, pairwise
+from typing import Any, TypeGuard
 
 import attrs
 import numpy as np
@@ -22,7 +23,7 @@ from ergm.network.space import SampleSpace
 from ergm.statistics.base import Statistic
 from ergm.statistics.curved import Curved
 from ergm.statistics.formula import parse
-from ergm.statistics.terms import Terms
+from ergm.statistics.terms import Terms, bind
 from ergm.statistics.vocabulary import as_statistics
 
 _CONSTRAINTS = {
@@ -54,11 +55,6 @@ def as_constraints(given: Any) -> tuple[Constraint, ...]:
     )
 
 
-def is_curved(statistic: Statistic) -> bool:
-    """Whether the statistic has a decay that counts among the coefficients."""
-    return isinstance(statistic, Curved) and not statistic.fixed
-
-
 @attrs.frozen(eq=False, slots=False)
 class Specification:
     """What a family of models shares. Models made from one reuse its compiled terms."""
@@ -79,60 +75,76 @@ class Specification:
     @cached_property
     def terms(self) -> Terms:
         """The statistics bound to the network, with curved ones at their starting decays."""
-        return Terms([_at_start(statistic) for statistic in self.statistics], self.network)
+        statistics = [
+            each.at(start_of(each)) if is_curved(each) else each for each in self.statistics
+        ]
+        return Terms(statistics, self.network)
+
+    @cached_property
+    def _names_by_statistic(self) -> list[Sequence[str]]:
+        return [
+            statistic.coefficient_names(self.network) if is_curved(statistic) else part.names
+            for statistic, part in zip(self.statistics, self.terms.parts)
+        ]
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The name of each coefficient. A curved term has two: its weight and its decay."""
-        names: list[str] = []
-        for statistic, part in zip(self.statistics, self.terms.parts):
-            if isinstance(statistic, Curved) and not statistic.fixed:
-                names.extend(statistic.coefficient_names(self.network))
-            else:
-                names.extend(part.names)
-        return tuple(names)
+        return tuple(chain.from_iterable(self._names_by_statistic))
 
     @cached_property
-    def decays(self) -> dict[int, int]:
-        """For the place of each curved statistic, the place of its decay among the coefficients."""
-        curved = [k for k, statistic in enumerate(self.statistics) if is_curved(statistic)]
-        return {k: self.terms.slices[k].stop + earlier for earlier, k in enumerate(curved)}
+    def places(self) -> list[slice]:
+        """Where each statistic's coefficients lie."""
+        ends = accumulate(map(len, self._names_by_statistic), initial=0)
+        return [slice(*pair) for pair in pairwise(ends)]
+
+    @cached_property
+    def decays(self) -> dict[int, Curved]:
+        """The curved statistics, by the place of their decay among the coefficients."""
+        pairs = zip(self.places, self.statistics)
+        return {place.stop - 1: statistic for place, statistic in pairs if is_curved(statistic)}
 
     def terms_at(self, coefficients: np.ndarray) -> Terms:
         """The statistics with curved ones at the decays among `coefficients`."""
-        if not self.decays:
+        if all(coefficients[place] == start_of(each) for place, each in self.decays.items()):
             return self.terms
-        statistics: list[Any] = list(self.statistics)
-        for k, place in self.decays.items():
-            statistics[k] = statistics[k].at(coefficients[place])
-        return Terms(statistics, self.network)
-
-    def read_coefficients(self, given: Any) -> np.ndarray:
-        """Check coefficients given in order, or by name in a mapping or Series."""
-        names = self.names
-        if isinstance(given, Mapping) or (hasattr(given, "items") and _named(given.keys())):
-            given = _in_order(given, names)
-        try:
-            values = np.array(given, float, ndmin=1)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Coefficients must be numbers, not {given!r}.") from error
-        if values.shape != (len(names),):
-            lacking = f" None is given for {listing(names[values.size :])}."
-            raise InputError(
-                f"The model needs {len(names)} coefficients, for {listing(names, 10)}, "
-                f"but got {values.size}.{lacking if values.size < len(names) else ''}"
-            )
-        if np.isnan(values).any():
-            undefined = listing(name for name, value in zip(names, values) if np.isnan(value))
-            raise InputError(f"The coefficient of {undefined} is NaN. Give it a number.")
-        values.flags.writeable = False
-        return values
+        statistics, parts = list(self.terms.statistics), list(self.terms.parts)
+        for k, (statistic, place) in enumerate(zip(self.statistics, self.places)):
+            if is_curved(statistic):
+                statistics[k] = statistic.at(float(coefficients[place.stop - 1]))
+                parts[k] = bind(statistics[k], self.network)
+        return Terms(statistics, self.network, parts)
 
 
-def _at_start(statistic: Statistic) -> Statistic:
-    if not isinstance(statistic, Curved) or statistic.fixed:
-        return statistic
-    return statistic.at(statistic.default_shape if statistic.shape is None else statistic.shape)
+def is_curved(statistic: Statistic) -> TypeGuard[Curved]:
+    """Whether the statistic has a decay that counts among the coefficients."""
+    return isinstance(statistic, Curved) and not statistic.fixed
+
+
+def start_of(statistic: Curved) -> float:
+    """The decay from which an estimate starts."""
+    return statistic.default_shape if statistic.shape is None else statistic.shape
+
+
+def read_values(given: Any, names: tuple[str, ...], what: str) -> np.ndarray:
+    """Check numbers given in the order of `names`, or by name in a mapping or Series."""
+    if isinstance(given, Mapping) or (hasattr(given, "items") and _named(given.keys())):
+        given = _in_order(given, names)
+    try:
+        values = np.array(given, float, ndmin=1)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {what} must be numbers, not {given!r}.") from error
+    if values.shape != (len(names),):
+        lacking = f" None is given for {listing(names[values.size :])}."
+        raise InputError(
+            f"The model needs {len(names)} {what}, for {listing(names, 10)}, "
+            f"but got {values.size}.{lacking if values.size < len(names) else ''}"
+        )
+    if np.isnan(values).any():
+        undefined = listing(name for name, value in zip(names, values) if np.isnan(value))
+        raise InputError(f"The coefficient of {undefined} is NaN. Give it a number.")
+    values.flags.writeable = False
+    return values
 
 
 def _named(keys: Any) -> bool:
@@ -142,7 +154,7 @@ def _named(keys: Any) -> bool:
 def _in_order(given: Any, names: tuple[str, ...]) -> list[Any]:
     if tuple(given.keys()) == names:
         return [value for _, value in given.items()]
-    for name in given.keys():  # noqa: SIM118 - a Series iterates over its values
+    for name, _ in given.items():
         if name not in names:
             raise InputError(
                 f"The model has no coefficient {name!r}; it has {listing(names, 10)}."

@@ -80,7 +80,9 @@ class Graph(Struct):
         )
         degrees = np.bincount(room_for[:, 0], minlength=row_count)
         degrees += np.bincount(room_for[:, 1] + (row_count - n), minlength=row_count)
-        blocks = (degrees + degrees // 4) // _BLOCK + 1 if listed else np.full(row_count, words * 16)
+        blocks = (
+            (degrees + degrees // 4) // _BLOCK + 1 if listed else np.full(row_count, words * 16)
+        )
         rows = np.zeros((row_count, 4), np.int32)
         rows[:, _START] = np.cumsum(blocks) - blocks
         rows[:, _CAPACITY] = blocks * _BLOCK

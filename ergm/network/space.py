@@ -66,7 +66,9 @@ class SampleSpace:
     def freeing_only(self, dyads: np.ndarray) -> Self:
         """This space with all other dyads fixed."""
         keys = np.unique(self.network.keys(dyads))
-        return attrs.evolve(self, only=keys if self.only is None else np.intersect1d(self.only, keys))
+        return attrs.evolve(
+            self, only=keys if self.only is None else np.intersect1d(self.only, keys)
+        )
 
     def bounding(self, side: int, lower: Any = 0, upper: Any = None) -> Self:
         """This space with bounds on the degrees of one side, for all nodes or for each."""

@@ -78,6 +78,10 @@ class Chain(ABC):
     def tune(self) -> None:  # noqa: B027 - most chains have nothing to tune
         """Adapt to the current graph. Called only during burn-in."""
 
+    def retarget(self, model: ERGM) -> bool:
+        """Carry on under another model of the same space, if this chain can. Says whether."""
+        return False
+
     def snapshot(self) -> CompactGraph:
         """A copy of the current graph."""
         network = self.model.network

@@ -17,7 +17,7 @@ from ergm.streams import split
 
 # Budgets count work, not seconds, so that a seed gives one result on any machine.
 # The unit is `Chain.sweep_cost`, about 50 nanoseconds.
-_WORK_PER_REPORT = 2e6
+_WORK_PER_REPORT = 2e5
 _WORK_THAT_IS_FREE = 1e5
 _WORK_WHILE_STUCK = 2e7
 _WORK_IN_ALL = 1e9
@@ -26,6 +26,10 @@ _SWEEPS_IN_ALL = 4096
 _FIRST_ROUND = 32
 _MOST_ROWS = 1024
 _MOST_R_HAT = 1.05
+
+
+class Runaway(Exception):
+    """A chain passed the ensemble's ceiling on the number of edges."""
 
 
 @attrs.frozen
@@ -64,6 +68,9 @@ class Mixing:
 class Ensemble:
     """Chains of one sampler on one model. Their draws never depend on `workers`."""
 
+    #: With more edges than this, a chain raises `Runaway`.
+    ceiling = math.inf
+
     def __init__(
         self,
         model: ERGM,
@@ -87,6 +94,13 @@ class Ensemble:
         """The current graph of each chain."""
         return [chain.snapshot() for chain in self.chains]
 
+    def retarget(self, model: ERGM) -> bool:
+        """Carry on under another model, if the chains can. Says whether."""
+        if not all(chain.retarget(model) for chain in self.chains):
+            return False
+        self.model = model
+        return True
+
     def run(self, counts: Sequence[int], thin: int, keep: Keep, stage: str) -> list[Batch]:
         """Take ``counts[k]`` draws from chain k."""
         self.progress.stage(stage, sum(counts) * thin)
@@ -99,6 +113,8 @@ class Ensemble:
             batches = []
             for done in range(0, count, piece):
                 batches.append(chain.run(min(piece, count - done), thin, keep))
+                if batches[-1].edge_counts.max() > self.ceiling:
+                    raise Runaway
                 self.progress.advance(len(batches[-1]) * thin)
             return Batch.joined(batches)
 

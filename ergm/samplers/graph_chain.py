@@ -84,6 +84,12 @@ class GraphChain(Chain):
         self.fill(trace, thin)
         return Batch(trace[:, :-1], trace[:, -1])
 
+    def retarget(self, model: ERGM) -> bool:
+        if model.terms is not self.model.terms:
+            return False
+        self.model, self.tally.coefficients = model, model.finite_parameters
+        return True
+
     def tune(self) -> None:
         if not 0.5 <= (self.graph.edge_count + 16) / (self.laid_out_for + 16) <= 2:
             edges = self.edges()

@@ -42,7 +42,9 @@ class Independent(Sampler):
         if not model.space.dyad_independent:
             return "the constraints make dyads depend on each other"
         if (count := len(DyadClasses.of(terms, model.space).sizes)) > MAX_CLASSES:
-            return f"the model tells {count:,} kinds of node apart, and the limit is {MAX_CLASSES:,}"
+            return (
+                f"the model tells {count:,} kinds of node apart, and the limit is {MAX_CLASSES:,}"
+            )
         return None
 
     def prepare(self, model: ERGM) -> Starter:
@@ -106,7 +108,9 @@ class _IndependentChain(Chain):
         self._graph = Graph.empty(model.network, no_edges())
         self._fixed_part = terms.evaluate(model.space.fixed_edges)
         # A draw exceeds `room`, 12 standard deviations above the mean, with probability < 1e-30.
-        self._result = _Result(edges=np.empty(2 * room), room=room, change=np.empty(len(terms)))
+        self._result = _Result(
+            edges=np.empty(2 * room, np.int32), room=room, change=np.empty(len(terms))
+        )
 
     @property
     def sweep_cost(self) -> float:

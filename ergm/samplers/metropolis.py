@@ -91,8 +91,8 @@ class _MetropolisChain(GraphChain):
         self._rewiring = Rewiring.of(space)
         self._moves = _Moves(
             fixed_edges=len(space.fixed_edges),
-            removed=np.empty(2 * MAX_TOGGLES),
-            added=np.empty(2 * MAX_TOGGLES),
+            removed=np.empty(2 * MAX_TOGGLES, np.int64),
+            added=np.empty(2 * MAX_TOGGLES, np.int64),
         )
         self._fit_moves_to_graph()
 

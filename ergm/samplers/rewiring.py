@@ -47,7 +47,7 @@ class Rewiring(Struct):
             head_count=len(heads),
             heads=heads,
             resizes=not space.has_one_size,
-            taken=np.empty(2 * MAX_EDGES),
+            taken=np.empty(2 * MAX_EDGES, np.int64),
         )
 
 

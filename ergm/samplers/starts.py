@@ -1,6 +1,5 @@
 """Starting graphs at opposite ends of a model's space."""
 
-import attrs
 import numpy as np
 
 from ergm.errors import ConvergenceError, TooLargeError
@@ -35,30 +34,31 @@ def opposite_ends(model: ERGM, rng: np.random.Generator) -> list[CompactGraph]:
 
 
 def dense_end(model: ERGM, rng: np.random.Generator) -> float:
-    """A density above that of the model's densest phase.
+    """A density above that of the model's densest phase."""
+    least = (len(model.network.edges) + model.n) / max(model.space.free_count, 1)
+    return min(1.0, max(2 * dense_phase(model, rng)[0], least))
+
+
+def dense_phase(model: ERGM, rng: np.random.Generator) -> tuple[float, np.ndarray, int]:
+    """The density of the densest phase, a random graph near it, and that graph's free dyads.
 
     Starting from the complete graph, this replaces the density by the mean conditional edge
     probability of a random graph of that density, until it stops falling. Each step costs a
     few change statistics, where a chain would have to remove every edge in turn.
     """
-    network = model.network
-    space = attrs.evolve(model.space, only=None) if model.space.only is not None else model.space
-    among = None
+    network, space, among = model.network, model.space, None
     if network.n > _MOST_NODES_PROBED_WHOLE:
         among = np.sort(rng.choice(network.n, _CLIQUE, replace=False)).astype(np.int32)
     edges = space.random_dyads(1.0, rng, among)
-    if not len(edges):
-        return 1.0
-    probes = edges[rng.integers(len(edges), size=_PROBES * 8)]
+    if not (dyads := len(edges)):
+        return 1.0, edges, 0
+    probes = edges[rng.integers(dyads, size=8 * _PROBES)]
     density = 1.0
     while True:
-        graph = Graph.holding(network, edges)
-        dyads = probes[:_PROBES] if density > 0.1 else probes
-        changes = model.terms.change_statistics(graph, dyads)
+        graph = Graph.holding(network, np.concatenate([space.fixed_edges, edges]))
+        changes = model.terms.change_statistics(graph, probes[: _PROBES if density > 0.1 else None])
         response = float(expit(changes @ model.finite_parameters).mean())
-        if response > 0.7 * density or not len(edges):
-            break
-        step = max(response / density, 0.01)
+        step = np.clip(response / density, 0.01, 1)
         edges, density = edges[rng.random(len(edges)) < step], density * step
-    least = (len(network.edges) + network.n) / space.free_count
-    return min(1.0, max(2 * response, least))
+        if step > 0.8 or not len(edges):
+            return response, edges, dyads

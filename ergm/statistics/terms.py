@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import attrs
 import numpy as np
 from numba import types
 
@@ -13,7 +14,7 @@ from ergm.compiling.machine import caller, shifted, wide
 from ergm.errors import InputError
 from ergm.network.graph import Graph
 from ergm.network.network import Network
-from ergm.statistics.base import Statistic, Term
+from ergm.statistics.base import Change, Statistic, Term
 
 _call_change = caller(types.none)
 
@@ -49,14 +50,18 @@ class Terms:
         Where each term's values lie.
     """
 
-    def __init__(self, statistics: Sequence[Statistic], network: Network) -> None:
+    def __init__(
+        self, statistics: Sequence[Statistic], network: Network, bound: Sequence[Term] = ()
+    ) -> None:
+        """Bind `statistics`; the first few may come already `bound`."""
         self.statistics, self.network = tuple(statistics), network
-        self.parts = [bind(statistic, network) for statistic in statistics]
+        self.parts = [*bound, *(bind(each, network) for each in statistics[len(bound) :])]
         self.names = tuple(name for part in self.parts for name in part.names)
         sizes = [len(part.names) for part in self.parts]
         ends = np.cumsum(sizes).tolist()
         self.slices = [slice(end - size, end) for size, end in zip(sizes, ends)]
-        self.dyad_independent = all(part.dyad_independent for part in self.parts)
+        self.independent_columns = np.repeat([part.dyad_independent for part in self.parts], sizes)
+        self.dyad_independent = bool(self.independent_columns.all())
 
     def __len__(self) -> int:
         return len(self.names)
@@ -64,20 +69,37 @@ class Terms:
     def __reduce__(self) -> tuple[Any, ...]:
         return Terms, (self.statistics, self.network)
 
+    def extended(self, statistics: Sequence[Statistic]) -> "Terms":
+        """These terms followed by more."""
+        return Terms([*self.statistics, *statistics], self.network, self.parts)
+
+    @cached_property
+    def independent_part(self) -> "Terms":
+        """These terms with the dyad-dependent ones always zero."""
+        if self.dyad_independent:
+            return self
+        nothing = Term([], _NoChange(), dyad_independent=True, features=np.zeros(self.network.n))
+        parts = [
+            part if part.dyad_independent else attrs.evolve(nothing, names=part.names)
+            for part in self.parts
+        ]
+        return Terms(self.statistics, self.network, parts)
+
     @cached_property
     def changes(self) -> Changes:
-        """The compiled change functions of all terms."""
-        return self.changes_of(range(len(self.parts)))
-
-    def changes_of(self, indices: Sequence[int]) -> Changes:
-        """The compiled change functions of some terms. The others' values stay zero."""
+        """The compiled change functions."""
         return Changes(
-            term_count=len(indices),
+            term_count=len(self.parts),
             size=len(self),
-            functions=[self.parts[k].change.native().address for k in indices],
-            data=[self.parts[k].change.address for k in indices],
-            offsets=[self.slices[k].start for k in indices],
+            functions=[part.change.native().address for part in self.parts],
+            data=[part.change.address for part in self.parts],
+            offsets=[place.start for place in self.slices],
         )
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """The statistics of the network itself."""
+        return self.evaluate(self.network.edges)
 
     def build(self, edges: np.ndarray) -> tuple[Graph, np.ndarray]:
         """The compiled graph with these edges, and its statistics."""
@@ -99,16 +121,10 @@ class Terms:
 
         This leaves the graph's edge list out of order.
         """
-        return change_statistics(self.changes, graph, dyads)
-
-
-def change_statistics(changes: Changes, graph: Graph, dyads: np.ndarray) -> np.ndarray:
-    """A row of `changes` for each dyad, given the rest of `graph`."""
-    table = np.empty((len(dyads), changes.size))
-    dyads = np.ascontiguousarray(dyads, np.int32)
-    work = _Totals(values=table)
-    threads.interruptibly(lambda: graph.run(_write_rows, changes, graph, dyads, work))
-    return table
+        table = np.empty((len(dyads), len(self)))
+        dyads, work = np.ascontiguousarray(dyads, np.int32), _Totals(values=table)
+        threads.interruptibly(lambda: graph.run(_write_rows, self.changes, graph, dyads, work))
+        return table
 
 
 def bind(statistic: Statistic, network: Network) -> Term:
@@ -119,6 +135,11 @@ def bind(statistic: Statistic, network: Network) -> Term:
             f"{' and '.join(statistic.kinds)} networks, and this one is {network.kind}."
         )
     return statistic.bind(network)
+
+
+class _NoChange(Change):
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        pass
 
 
 class _Totals(Struct):

@@ -135,3 +135,14 @@ def as_two_star(model: ERGM) -> TwoStarModel | None:
     return TwoStarModel.from_coefficients(
         model.network, **dict(zip(model.terms.names, model.parameters))
     )
+
+
+def complement_statistics(model: ERGM, statistics: np.ndarray) -> np.ndarray:
+    """For rows of a two-star model's statistics, those of the complementary graphs."""
+    edges, two_stars = map(model.terms.names.index, NAMES)
+    n, dyads, result = model.n, model.network.dyad_count, np.empty_like(statistics)
+    result[..., edges] = dyads - statistics[..., edges]
+    result[..., two_stars] = statistics[..., two_stars] + (n - 2) * (
+        dyads - 2 * statistics[..., edges]
+    )
+    return result

@@ -1,0 +1,136 @@
+"""Recognising a model whose graphs are unlike the observed one, and saying so plainly."""
+
+import math
+
+import numpy as np
+
+from ergm.errors import DegeneracyError
+from ergm.models.base import ERGM
+from ergm.network.space import SampleSpace
+from ergm.samplers.starts import dense_phase
+
+# With so few dyads, chains cross between sparse and dense graphs unaided.
+_FEW_DYADS = 100
+# A phase matters unless its weight is below exp(-_NEGLIGIBLE) of the whole.
+_NEGLIGIBLE = 12.0
+
+_GWESP = "gwesp(0.5, fixed=TRUE)"
+# For the start of a statistic's name, a term that measures the same but levels off.
+_TAMER = {
+    "triangle": _GWESP,
+    "ttriple": _GWESP,
+    "cycle3": _GWESP,
+    "triadcensus": _GWESP,
+    "ctriple": "gwesp(0.5, fixed=TRUE, type='ITP')",
+    "cycle": "gwdsp(0.5, fixed=TRUE)",
+    "twopath": "gwdsp(0.5, fixed=TRUE)",
+    "threetrail": "gwdsp(0.5, fixed=TRUE)",
+    "kstar": "gwdegree(0.5, fixed=TRUE)",
+    "degree1.5": "gwdegree(0.5, fixed=TRUE)",
+    "istar": "gwidegree(0.5, fixed=TRUE)",
+    "ostar": "gwodegree(0.5, fixed=TRUE)",
+    "b1star": "gwb1degree(0.5, fixed=TRUE)",
+    "b2star": "gwb2degree(0.5, fixed=TRUE)",
+}
+
+
+def edge_ceiling(space: SampleSpace) -> float:
+    """The number of edges at which a chain has clearly left the observed network's phase."""
+    if space.free_count <= _FEW_DYADS:
+        return math.inf
+    network, fixed = space.network, len(space.fixed_edges)
+    observed = len(network.edges) - fixed
+    observed *= space.free_count / max(space.free_count - len(network.missing), 1)
+    most = min(5 * observed + 100, 0.3 * observed + 0.7 * space.free_count)
+    return fixed + most if 2 * observed < space.free_count else math.inf
+
+
+def ran_away(model: ERGM, stable: tuple[ERGM, np.ndarray] | None) -> DegeneracyError:
+    """The error for a search whose chains kept leaving for dense graphs.
+
+    `stable` is the last model at which they stayed, with its mean statistics.
+    """
+    evidence = (
+        f"At {_coefficients(model)}, simulated graphs grow from the observed "
+        f"{len(model.network.edges):,} edges to more than {edge_ceiling(model.space):,.0f}."
+    )
+    if stable is not None:
+        weaker, means = stable
+        k = _culprit(weaker)
+        evidence += (
+            f" At {_coefficients(weaker)} they stay sparse, but {weaker.terms.names[k]} averages "
+            f"{means[k]:,.4g} against the observed {weaker.terms.observed[k]:,.4g}."
+        )
+    return DegeneracyError(
+        "The model is degenerate: no coefficients make graphs like the observed one typical. "
+        f"{evidence} {advice(model)}"
+    )
+
+
+def refuse_hidden_phase(model: ERGM, log_likelihood: float, rng: np.random.Generator) -> None:
+    """Raise if dense graphs that the chains never reached would outweigh those they saw."""
+    network, space = model.network, model.space
+    if not space.dyad_independent or np.isinf(model.parameters).any():
+        return
+    density, edges, dyads = dense_phase(model, rng)
+    if density * space.free_count < edge_ceiling(space) - len(space.fixed_edges):
+        return
+    # Any law on graphs bounds log Z from below by its mean Hamiltonian plus its entropy.
+    density = max(len(edges), 1) / dyads
+    gaps = 1 - density
+    entropy = -dyads * (density * math.log(density) + (gaps and gaps * math.log(gaps)))
+    dense = model.terms.evaluate(np.concatenate([space.fixed_edges, edges]))
+    excess = model.parameters @ (dense - model.terms.observed) + entropy + log_likelihood
+    if excess > -_NEGLIGIBLE:
+        where = "" if dyads == space.free_count else " on part of the nodes"
+        raise DegeneracyError(
+            f"The model is degenerate. At {_coefficients(model)}, chains from the observed network "
+            f"(density {len(network.edges) / network.dyad_count:.2g}) match its statistics, but only "
+            f"because they are trapped: graphs of density {density:.2g}{where} have at least "
+            f"10^{excess / math.log(10):,.0f} times their weight. {advice(model)}"
+        )
+
+
+def second_mode(model: ERGM, edge_counts: np.ndarray, weights: np.ndarray) -> str | None:
+    """Describe a second mode of weighted draws, if it is far away and drives their variance."""
+    network = model.network
+    densities, weights = edge_counts.ravel() / network.dyad_count, weights.ravel() / weights.sum()
+    observed = len(network.edges) / network.dyad_count
+    # How far each draw lies along the way from the observed density to the further extreme.
+    way = (densities - observed) / ((observed < 0.5) - observed)
+    far, between = way > 0.5, (way > 0.3) & (way <= 0.5)
+    share = weights[far].sum()
+    squares = weights * (densities - weights @ densities) ** 2
+    if squares[far].sum() <= 0.01 * squares.sum() or weights[between].sum() > 0.2 * share:
+        return None
+    density = weights[far] @ densities[far] / share
+    kind = "near-complete" if density > 0.8 else "near-empty" if density < 0.2 else "other"
+    return (
+        f"The model is degenerate: {100 * share:.2g}% of its draws are {kind} graphs, of density "
+        f"{density:.2f} against the observed {observed:.2g}. It matches the observed statistics "
+        f"only on average. {advice(model)}"
+    )
+
+
+def advice(model: ERGM) -> str:
+    """A sentence on what to try instead."""
+    name = model.terms.names[_culprit(model)]
+    for start, tamer in _TAMER.items():
+        if name.startswith(start):
+            return f"Try {tamer} in place of {name}."
+    if name.startswith("gw"):
+        return f"Try a smaller decay in {name}, or add terms such as nodematch that explain groups."
+    return f"Try a term that levels off, such as {_GWESP}, in place of {name}."
+
+
+def _culprit(model: ERGM) -> int:
+    """The dependent statistic that pulls hardest; those without a ceiling come first."""
+    terms = model.terms
+    pulls = np.nan_to_num(model.parameters, posinf=0, neginf=0) * np.abs(terms.observed)
+    wild = [name.startswith(tuple(_TAMER)) and pull > 0 for name, pull in zip(terms.names, pulls)]
+    return int(np.lexsort([pulls, wild, ~terms.independent_columns])[-1])
+
+
+def _coefficients(model: ERGM) -> str:
+    pairs = [(name, value) for name, value in zip(model.terms.names, model.parameters) if value]
+    return ", ".join(f"{name} = {value:.3g}" for name, value in pairs[-6:])

@@ -1,0 +1,1 @@
+"""Estimators, likelihoods, and what can be asked of a fit."""

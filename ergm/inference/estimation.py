@@ -1,0 +1,126 @@
+"""`ergm.fit`: checks the request and picks the estimator."""
+
+import warnings
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ergm import threads
+from ergm.diagnostics.degeneracy import refuse_hidden_phase
+from ergm.errors import ErgmWarning, InputError, one_of
+from ergm.inference.exact import by_enumeration, by_pseudo_likelihood, by_regression
+from ergm.inference.fit import Fit
+from ergm.inference.monte_carlo import Search
+from ergm.inference.partition import log_likelihood
+from ergm.inference.problem import Estimate, Problem, Resources
+from ergm.inference.sandwich import with_sandwich
+from ergm.inference.several import joint_specification
+from ergm.inference.start import find_start
+from ergm.models.specification import Specification
+from ergm.progress import Progress
+from ergm.samplers.enumeration import MAX_DYADS
+from ergm.streams import Seed, generator
+
+
+def fit(
+    graph: Any,
+    statistics: Any,
+    *,
+    method: str = "mle",
+    constraints: Any = None,
+    offsets: Any = None,
+    sandwich: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+    rng: Seed = None,
+) -> Fit:
+    """Estimate a model's coefficients from an observed network.
+
+    Parameters
+    ----------
+    graph
+        The network, or a list of networks that share the coefficients.
+    statistics
+        A formula, or a list of statistics.
+    method
+        "mle" for maximum likelihood: exact where it can be, otherwise by Monte Carlo.
+        "mple" for maximum pseudo-likelihood, which is quick but less accurate.
+    constraints
+        A formula such as ``"bd(maxout=3)"``, or objects from `ergm.constraints`.
+    offsets
+        The fixed coefficients of the ``offset(...)`` terms, in order or by name.
+    sandwich
+        With "mple", replace the naive standard errors by simulated ones that allow for
+        dependence between dyads.
+    workers
+        The number of threads, by default one for each core. The fit does not depend on it.
+    progress
+        Whether a long fit shows a progress bar.
+    rng
+        A seed or a NumPy generator.
+
+    Raises
+    ------
+    NoEstimateError
+        If terms are collinear, or no finite estimate exists.
+    DegeneracyError
+        If no coefficients make graphs like the observed one typical.
+    ConvergenceError
+        If the estimate does not settle for another reason.
+
+    Examples
+    --------
+    >>> import ergm, networkx as nx
+    >>> fit = ergm.fit(nx.karate_club_graph(), "edges + nodematch('club')")
+    >>> fit.coefficients.round(2).to_dict()
+    {'edges': -3.23, 'nodematch.club': 2.11}
+    """
+    one_of(method, "method", ("mle", "mple"))
+    if sandwich and method != "mple":
+        raise InputError("sandwich=True corrects the errors of method='mple'; others need none.")
+    if isinstance(graph, list | tuple):
+        specification = joint_specification(graph, statistics, constraints)
+    else:
+        specification = Specification(graph, statistics, constraints)
+    _require_data(specification)
+    problem = Problem.of(specification, offsets)
+    with Progress(progress) as bar:
+        resources = Resources(generator(rng), threads.worker_count(workers), bar)
+        estimate = _estimate(problem, method, resources)
+        if sandwich and estimate.naive:
+            estimate = with_sandwich(estimate, resources)
+    if estimate.degeneracy:
+        warnings.warn(estimate.degeneracy, ErgmWarning, stacklevel=2)
+    return Fit(estimate)
+
+
+def _require_data(specification: Specification) -> None:
+    network, space = specification.network, specification.space
+    if not space.fixing(network.missing).free_count:
+        raise InputError(
+            f"There is nothing to fit: this network of {network.n} node{'s' * (network.n > 1)} has "
+            "no dyad that is both observed and free to change."
+        )
+    if len(network.missing) and (space.has_one_size or space.lower is not None):
+        raise InputError(
+            "With unobserved dyads, the degrees and the number of edges are unknown, so they "
+            "cannot be fixed or bounded from below. Drop that constraint, or fill in the dyads."
+        )
+
+
+def _estimate(problem: Problem, method: str, resources: Resources) -> Estimate:
+    space = problem.space
+    if problem.local.terms.dyad_independent and space.dyad_independent:
+        return by_regression(problem, resources)
+    if method == "mple":
+        return by_pseudo_likelihood(problem, resources)
+    if space.free_count <= MAX_DYADS:
+        return by_enumeration(problem)
+    start = find_start(problem, resources)
+    search = Search(start.guess, start.safe, start.changes, resources)
+    estimate = search.run()
+    likelihood = log_likelihood(estimate.problem, search.explorers)
+    if not search.two_star and np.isfinite(likelihood.value):
+        refuse_hidden_phase(estimate.problem.local.on(space), likelihood.value, resources.rng)
+    return attrs.evolve(estimate, log_likelihood=likelihood)

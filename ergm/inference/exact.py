@@ -1,0 +1,147 @@
+"""Estimators without Monte Carlo error: logistic regression and enumeration."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import attrs
+import numpy as np
+
+from ergm.errors import ConvergenceError, InputError, NoEstimateError, listing
+from ergm.inference.design import Design, impossible_offsets
+from ergm.inference.existence import describe, fix_boundaries, refuse_collinear, unbounded
+from ergm.inference.problem import Estimate, LogValue, Problem, Resources
+from ergm.inference.surface import Logistic, Ratio, Summit, Surface
+from ergm.network.space import SampleSpace
+from ergm.samplers.enumeration import list_graphs
+from ergm.statistics.terms import Terms
+
+_MOST_ROUNDS = 100
+
+
+def by_regression(problem: Problem, resources: Resources) -> Estimate:
+    """The exact MLE of a dyad-independent model."""
+    return _solve(problem, pseudo_likelihood(problem, resources), "exact maximum likelihood")
+
+
+def by_enumeration(problem: Problem) -> Estimate:
+    """The exact MLE on a network so small that all graphs can be listed."""
+    whole = problem.space
+    matching = whole.freeing_only(whole.network.missing)
+
+    @lru_cache(1)
+    def distinct_statistics(terms: Terms) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [_distinct_statistics(terms, space) for space in (whole, matching)]
+
+    def surface_of(problem: Problem) -> Ratio:
+        local = problem.local
+        tables, counts = zip(*distinct_statistics(local.terms))
+        points, infinite = np.concatenate(tables) - local.observed, np.isinf(local.parameters)
+        points[np.abs(points) < 1e-12 * np.abs(points).max(axis=0)] = 0
+        log_weights = np.log(np.concatenate(counts)) + points @ np.where(
+            infinite, 0, local.parameters
+        )
+        pull = points[:, infinite] @ np.sign(local.parameters[infinite])
+        possible = pull > pull.max() - 1e-9
+        if not possible[len(tables[0]) :].any():
+            raise impossible_offsets()
+        count = int(possible[: len(tables[0])].sum())
+        return Ratio(local.select(points[possible]), log_weights[possible], count)
+
+    estimate = _solve(problem, surface_of, "exact maximum likelihood, by enumeration")
+    if whole.dyad_independent or estimate.log_likelihood is None:
+        return estimate
+    sizes = [counts.sum() for _, counts in distinct_statistics(estimate.problem.local.terms)]
+    relative = estimate.log_likelihood.value + np.log(sizes[0] / sizes[1])
+    return attrs.evolve(estimate, log_likelihood=LogValue(float(relative)))
+
+
+def pseudo_likelihood(problem: Problem, resources: Resources) -> Callable[[Problem], Logistic]:
+    """The function from a problem to the pseudo-likelihood of its observed dyads."""
+    network = problem.space.network
+    space = problem.space.fixing(network.missing)
+
+    @lru_cache(1)
+    def design(terms: Terms) -> Design:
+        return Design.of(terms, space, network.edges, resources)
+
+    return lambda problem: design(problem.local.terms).surface(problem.local)
+
+
+def by_pseudo_likelihood(problem: Problem, resources: Resources) -> Estimate:
+    """The maximum pseudo-likelihood estimate, with the regression's own standard errors."""
+    if problem.space.has_one_size:
+        raise InputError(
+            "Under these constraints no dyad can change alone, so there is no pseudo-likelihood. "
+            "Use method='mle'."
+        )
+    surface_of = pseudo_likelihood(problem, resources)
+    try:
+        estimate = _solve(problem, surface_of, "maximum pseudo-likelihood")
+    except _Unbounded as error:
+        combination, _ = describe(*error.args)
+        raise NoEstimateError(
+            f"The pseudo-likelihood has no finite maximum: no change of one dyad would raise "
+            f"{combination}. The likelihood may still have one, so use method='mle'."
+        ) from None
+    return attrs.evolve(estimate, log_likelihood=None, naive=True)
+
+
+class _Unbounded(Exception):
+    """Carries the problem, the direction and the points of a maximum at infinity."""
+
+
+def _solve(problem: Problem, surface_of: Callable[[Problem], Surface], method: str) -> Estimate:
+    refuse_collinear(problem, surface_of(problem).points)
+    problem = fix_boundaries(problem, surface_of)
+    try:
+        problem, summit = climb(problem, surface_of)
+        if problem.specification.decays:
+            problem, summit = climb(problem.with_free_decays(), surface_of)
+    except _Unbounded as error:
+        if "pseudo" in method:
+            raise
+        raise unbounded(*error.args) from None
+    assert summit.covariance is not None
+    return Estimate(problem, method, summit.covariance, LogValue(float(summit.value)))
+
+
+def climb(problem: Problem, surface_of: Callable[[Problem], Surface]) -> tuple[Problem, Summit]:
+    """The maximum. With free decays, the surface is made again until they stop moving."""
+    share, previous = 1.0, 0.0
+    for _ in range(_MOST_ROUNDS):
+        surface = surface_of(problem)
+        summit = surface.summit()
+        if (blocked := problem.blocked(summit.step)).any():
+            return climb(problem.holding(blocked), surface_of)
+        if summit.covariance is None and problem.free_decays:
+            break
+        if summit.covariance is None:
+            refuse_collinear(problem, surface.points)
+            raise _Unbounded(problem, summit.heading, surface.points)
+        size = summit.step / np.sqrt(np.diag(summit.covariance))
+        if not problem.free_decays or np.abs(size).max() < 1e-6:
+            return problem.moved(summit.step), summit
+        # Steps that turn back have overshot.
+        share = share / 2 if np.sum(size * previous) < -0.5 * size @ size else share
+        problem, previous = problem.moved(share * summit.step), size
+    raise undetermined_decay(problem)
+
+
+def undetermined_decay(problem: Problem) -> ConvergenceError:
+    """The error for decays that will not settle."""
+    names = (problem.specification.names[place] for place in problem.free_decays)
+    values = ", ".join(f"{value:.3g}" for value in problem.values[problem.free_decays])
+    return ConvergenceError(
+        f"The data do not determine {listing(names)}, which had reached {values} without "
+        "settling. Fix the decay, as in gwesp(0.5, fixed=TRUE)."
+    )
+
+
+def _distinct_statistics(terms: Terms, space: SampleSpace) -> tuple[np.ndarray, np.ndarray]:
+    """Each value that the statistics take in `space`, and on how many graphs."""
+    table = list_graphs(terms, space)[2]
+    # Sorting one number for each graph is several times faster than sorting rows.
+    mixing = np.random.default_rng(0).uniform(1, 2, len(terms)) / np.ptp(table, axis=0).clip(1e-300)
+    keys = np.round((table - table[0]) @ mixing, 12)
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    return table[first], counts

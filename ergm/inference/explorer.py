@@ -1,0 +1,168 @@
+"""Chains that follow a model as its coefficients change."""
+
+import math
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from ergm.inference.problem import Resources
+from ergm.models.base import ERGM
+from ergm.models.two_star.model import as_two_star, complement_statistics
+from ergm.network.compact import CompactGraph, EdgeList
+from ergm.network.space import SampleSpace
+from ergm.samplers.auxiliary_gibbs import AuxiliaryGibbs
+from ergm.samplers.base import Sampler
+from ergm.samplers.convergence import effective_size
+from ergm.samplers.ensemble import Ensemble
+from ergm.samplers.metropolis import Metropolis
+from ergm.samplers.sample import CHAINS
+
+_FIRST_TIME = 4.0
+_LEAST_ROWS = 24
+_MOST_ROWS = 50_000
+_ROWS_PER_TIME = 3
+# One auxiliary sweep decides this many dyads in the time Metropolis takes to renew one edge.
+_DYADS_PER_EDGE = 1000
+
+
+@attrs.frozen(eq=False)
+class Sample:
+    """Statistics along chains, as (chains, draws, variants, statistics), with log weights.
+
+    A draw of a two-star model has two variants, the graph and its complement, weighted by
+    their probabilities. So every sample sees both wells, however rare one of them is.
+    Other draws have one variant.
+    """
+
+    statistics: np.ndarray
+    log_weights: np.ndarray
+    edge_counts: np.ndarray
+
+    @property
+    def trace(self) -> np.ndarray:
+        """The first variants; of two, those on the observed network's side of density 1/2."""
+        return self.statistics[:, :, 0]
+
+    def joined(self, later: "Sample") -> "Sample":
+        """This sample continued by a later one."""
+        pairs = zip(attrs.astuple(self, recurse=False), attrs.astuple(later, recurse=False))
+        return Sample(*(np.concatenate(pair, axis=1) for pair in pairs))
+
+
+def error_of_mean(series: np.ndarray) -> np.ndarray:
+    """The standard error of each column's mean, for (chains, draws, columns)."""
+    spread = series.std(axis=(0, 1))
+    return spread / np.sqrt(effective_size(series / np.where(spread > 0, spread, 1)))
+
+
+class Explorer:
+    """Persistent chains over one space.
+
+    Attributes
+    ----------
+    time
+        The latest estimate of the autocorrelation time, in sweeps.
+    work
+        The work done so far, in units of `Chain.sweep_cost`.
+    """
+
+    def __init__(self, space: SampleSpace, resources: Resources, ceiling: float = math.inf) -> None:
+        self.space, self.resources, self.ceiling = space, resources, ceiling
+        self.stage, self.work = "Simulating", 0.0
+        self.restart()
+
+    def restart(self, start: CompactGraph | None = None) -> None:
+        """Go back to `start`, by default the observed network."""
+        network = self.space.network
+        self._starts = [start or EdgeList(network, network.edges)] * CHAINS
+        self._ensemble: Ensemble | None = None
+        self._sample: Sample | None = None
+        self.time = _FIRST_TIME
+
+    def move_to(self, model: ERGM, rebuild: bool = False) -> None:
+        """Carry on under another model, and let the chains catch up.
+
+        With `rebuild`, proposals are made anew for its coefficients.
+        """
+        old, sampler, resources = self._ensemble, _sampler_for(model), self.resources
+        if old is None or rebuild or sampler != old.sampler or not old.retarget(model):
+            starts = self._starts if old is None else old.snapshots()
+            self._ensemble = Ensemble(
+                model, sampler, starts, resources.rng, resources.workers, resources.progress
+            )
+        ensemble = self.ensemble
+        ensemble.ceiling, self._sample = self.ceiling, None
+        burn_in = math.ceil(1.5 * self.time) + 1
+        for half in range(2):
+            ensemble.run([1] * CHAINS, burn_in, "statistics", self.stage)
+            if half == 0:
+                ensemble.tune()
+        self.work += 2 * burn_in * ensemble.sweep_cost
+
+    @property
+    def ensemble(self) -> Ensemble:
+        """The chains, once `move_to` has started them."""
+        assert self._ensemble is not None
+        return self._ensemble
+
+    def affordable(self, work: float) -> float:
+        """The effective size that `work` on each chain would buy."""
+        return CHAINS * work / (self.ensemble.sweep_cost * max(self.time, 1.0))
+
+    def sample(
+        self, effective: float, watch: Callable[[np.ndarray], np.ndarray], rounds: int = 3
+    ) -> Sample:
+        """The sample under the current model, extended to about this effective size.
+
+        `watch` turns statistics into the columns that matter. The sample is extended at most
+        `rounds` times, as its length reveals a longer autocorrelation time.
+        """
+        if self._sample is None:
+            self._spacing = max(1, int(self.time / _ROWS_PER_TIME))
+        for _ in range(rounds):
+            have = 0 if self._sample is None else self._sample.statistics.shape[1]
+            wanted = max(_LEAST_ROWS, math.ceil(effective * self.time / CHAINS / self._spacing))
+            if have >= 0.8 * wanted:
+                break
+            while wanted > _MOST_ROWS:
+                wanted, have = wanted // 2, have // 2
+                self._thin_out()
+            later = self._run(wanted - have)
+            self._sample = later if self._sample is None else self._sample.joined(later)
+            columns = watch(self._sample.trace)
+            size = effective_size(columns).min(initial=np.inf)
+            self.time = max(1.0, self._spacing * columns.shape[0] * columns.shape[1] / size)
+        assert self._sample is not None
+        return self._sample
+
+    def _thin_out(self) -> None:
+        self._spacing *= 2
+        if self._sample is not None:
+            parts = attrs.astuple(self._sample, recurse=False)
+            self._sample = Sample(*(part[:, 1::2] for part in parts))
+
+    def _run(self, rows: int) -> Sample:
+        ensemble = self.ensemble
+        batches = ensemble.run([rows] * CHAINS, self._spacing, "statistics", self.stage)
+        self.work += rows * self._spacing * ensemble.sweep_cost
+        statistics = np.array([batch.statistics for batch in batches])[:, :, None]
+        edge_counts = np.array([batch.edge_counts for batch in batches])[:, :, None]
+        model = ensemble.model
+        if as_two_star(model) is None:
+            return Sample(statistics, np.zeros(edge_counts.shape), edge_counts)
+        statistics = np.concatenate([statistics, complement_statistics(model, statistics)], axis=2)
+        dyads = model.network.dyad_count
+        far = (2 * edge_counts > dyads) != (2 * len(model.network.edges) > dyads)
+        statistics = np.where(far[..., None], statistics[:, :, ::-1], statistics)
+        log_odds = (statistics[:, :, 1] - statistics[:, :, 0]) @ model.parameters
+        log_weights = -np.logaddexp(0, np.stack([log_odds, -log_odds], axis=2))
+        return Sample(statistics, log_weights, statistics[..., model.terms.names.index("edges")])
+
+
+def _sampler_for(model: ERGM) -> Sampler:
+    network = model.network
+    dense_enough = network.dyad_count < _DYADS_PER_EDGE * (model.typical_edge_count + network.n)
+    if dense_enough and AuxiliaryGibbs().objection(model) is None:
+        return AuxiliaryGibbs()
+    return Metropolis()

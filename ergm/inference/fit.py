@@ -1,0 +1,186 @@
+"""The result of fitting."""
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from ergm.errors import InputError
+from ergm.inference.problem import Estimate, LogValue
+from ergm.models.base import ERGM
+from ergm.models.general import GeneralModel
+from ergm.models.specification import Specification
+from ergm.models.two_star.model import as_two_star
+from ergm.network.network import Network
+from ergm.samplers.convergence import effective_size, r_hat
+from ergm.samplers.draws import Draws
+from ergm.samplers.ensemble import Mixing
+from ergm.samplers.sample import sample
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Fit:
+    """Estimated coefficients, and what follows from them. `ergm.fit` returns one.
+
+    Offsets and infinite coefficients have NaN for their standard errors.
+    """
+
+    estimate: Estimate
+
+    def __repr__(self) -> str:
+        pairs = zip(self.specification.names, self.estimate.problem.values)
+        return f"<Fit by {self.method}: {', '.join(f'{n}={v:.4g}' for n, v in pairs)}>"
+
+    @property
+    def specification(self) -> Specification:
+        """The network, statistics and constraints."""
+        return self.estimate.problem.specification
+
+    @property
+    def network(self) -> Network:
+        """The observed network."""
+        return self.specification.network
+
+    @property
+    def method(self) -> str:
+        """How the coefficients were estimated, in words."""
+        return self.estimate.method
+
+    @cached_property
+    def model(self) -> ERGM:
+        """The model at the estimate; a `TwoStarModel` where it is one."""
+        model = GeneralModel.of(self.specification, self.estimate.problem.values)
+        two_star = as_two_star(model)
+        return two_star if two_star and two_star.terms.names == model.terms.names else model
+
+    @property
+    def coefficients(self) -> "pd.Series":
+        """The estimates by name."""
+        return self._series(self.estimate.problem.values)
+
+    @property
+    def covariance(self) -> "pd.DataFrame":
+        """The covariance of the estimates, Monte Carlo error included."""
+        import pandas as pd
+
+        return pd.DataFrame(self._covariance, self.specification.names, self.specification.names)
+
+    @property
+    def standard_errors(self) -> "pd.Series":
+        """The standard errors by name."""
+        return self._series(np.sqrt(np.diag(self._covariance)))
+
+    @property
+    def monte_carlo_errors(self) -> "pd.Series":
+        """How much each estimate would vary from seed to seed; zero if it is exact."""
+        errors = np.zeros(len(self.specification.names))
+        if self.estimate.monte_carlo_errors is not None:
+            errors[self.estimate.problem.free] = self.estimate.monte_carlo_errors
+        return self._series(errors)
+
+    @property
+    def log_likelihood(self) -> float:
+        """The log-likelihood of the observed dyads; see `relative_likelihood`."""
+        return self._log_likelihood.value
+
+    @property
+    def log_likelihood_se(self) -> float:
+        """The Monte Carlo standard error of the log-likelihood; zero if it is exact."""
+        return self._log_likelihood.se
+
+    @property
+    def relative_likelihood(self) -> bool:
+        """Whether constraints make the log-likelihood relative to that of the uniform law."""
+        return not self.specification.space.dyad_independent
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        """The number of coefficients that are not offsets."""
+        return int((~self.estimate.problem.offsets).sum())
+
+    @cached_property
+    def observations(self) -> int:
+        """The number of dyads that are observed and free."""
+        return self.specification.space.fixing(self.network.missing).free_count
+
+    @property
+    def aic(self) -> float:
+        """Akaike's information criterion."""
+        return 2 * self.degrees_of_freedom - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        """The Bayesian information criterion, counting dyads as observations."""
+        return math.log(self.observations) * self.degrees_of_freedom - 2 * self.log_likelihood
+
+    @property
+    def degeneracy(self) -> str | None:
+        """If the fitted model also makes graphs quite unlike the data, a description of them."""
+        return self.estimate.degeneracy
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the coefficients should know."""
+        notes = {
+            self.degeneracy: self.degeneracy,
+            "The standard errors are naive: they treat dyads as independent, and are usually too "
+            "small. Pass sandwich=True, or use method='mle'.": self.estimate.naive,
+            "Edge weights were ignored: ties are binary.": self.network.weighted,
+            "The log-likelihood, AIC and BIC are relative to the uniform law under the same "
+            "constraints.": self.relative_likelihood and self.estimate.log_likelihood,
+        }
+        return *self.estimate.problem.notes, *(n for n, applies in notes.items() if n and applies)
+
+    @property
+    def ess(self) -> "pd.Series":
+        """The effective size of the last Monte Carlo sample, for each statistic."""
+        return self._diagnostic(effective_size)
+
+    @property
+    def r_hat(self) -> "pd.Series":
+        """The split R-hat of the last Monte Carlo sample, for each statistic."""
+        return self._diagnostic(r_hat)
+
+    def simulate(self, draws: int = 1, **options: Any) -> Draws:
+        """Nearly independent graphs from the fitted model. It takes `ergm.sample`'s options."""
+        time, tuning = self.estimate.autocorrelation_time, {"sampler", "burn_in", "thin", "initial"}
+        if time is not None and as_two_star(self.model) is None and not tuning & options.keys():
+            # The fit has measured the chains, and checked that no other phase has weight.
+            thin = Mixing(0, time).thin
+            options |= {"burn_in": 5 * thin + 20, "thin": thin, "initial": self.network}
+        return sample(self.model, draws, **options)
+
+    @cached_property
+    def _covariance(self) -> np.ndarray:
+        estimate, free = self.estimate, self.estimate.problem.free
+        covariance = np.full((len(free), len(free)), np.nan)
+        inflation = np.ones(free.sum())
+        if estimate.monte_carlo_errors is not None:
+            inflation = np.sqrt(1 + estimate.monte_carlo_errors**2 / np.diag(estimate.covariance))
+        covariance[np.ix_(free, free)] = estimate.covariance * np.outer(inflation, inflation)
+        return covariance
+
+    @property
+    def _log_likelihood(self) -> LogValue:
+        if self.estimate.log_likelihood is None:
+            raise InputError(
+                "A pseudo-likelihood fit has no log-likelihood, AIC or BIC. Use method='mle'."
+            )
+        return self.estimate.log_likelihood
+
+    def _series(self, values: np.ndarray) -> "pd.Series":
+        import pandas as pd
+
+        return pd.Series(values, index=self.specification.names, copy=True)
+
+    def _diagnostic(self, measure: Any) -> "pd.Series":
+        import pandas as pd
+
+        if self.estimate.trace is None:
+            raise InputError(f"This fit is by {self.method}, so it has no chains to diagnose.")
+        return pd.Series(measure(self.estimate.trace), index=self.model.terms.names)

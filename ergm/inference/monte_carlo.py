@@ -1,0 +1,288 @@
+"""Monte Carlo maximum likelihood (Geyer and Thompson, 1992), in steps that can be trusted.
+
+Far from the estimate, a step is Newton's, limited in how far it moves any dyad's log-odds,
+and taken back if the next sample shows that the likelihood fell. Close to it, the step
+maximises the likelihood of the reweighted sample.
+"""
+
+import math
+
+import attrs
+import numpy as np
+
+from ergm.diagnostics.degeneracy import edge_ceiling, ran_away, second_mode
+from ergm.errors import ConvergenceError, NoEstimateError
+from ergm.inference.exact import undetermined_decay
+from ergm.inference.existence import describe, unbounded
+from ergm.inference.explorer import Explorer, Sample, error_of_mean
+from ergm.inference.problem import Estimate, Problem, Resources
+from ergm.inference.surface import Ratio, Summit, whitening
+from ergm.models.two_star.model import as_two_star
+from ergm.samplers.convergence import r_hat
+from ergm.samplers.ensemble import Runaway
+
+#: The Monte Carlo error of every coefficient ends below this many standard errors.
+MOST_ERROR = 0.05
+
+_MOST_ITERATIONS = 60
+_MOST_RUNAWAYS = 5
+_LONGEST_STEP = 2.0  # In log-odds of a dyad.
+_LARGEST_DECAY = 12.0
+# Work is in units of `Chain.sweep_cost`. A little is spent even where less would do.
+_WORK_WHILE_SEARCHING = 1e4
+_WORK_AT_THE_END = 1e5
+_WORK_FOR_TWO_STARS = 3e6
+_WORK_IN_ALL = 5e8
+_SWEEPS_IN_ALL = 50_000
+
+
+@attrs.frozen(eq=False)
+class _Point:
+    """Coefficients, with samples of all graphs and of those that match the data."""
+
+    problem: Problem
+    samples: list[Sample]
+    surface: Ratio
+    gradient: np.ndarray
+    information: np.ndarray
+
+    @classmethod
+    def of(cls, problem: Problem, samples: list[Sample]) -> "_Point":
+        local = problem.local
+        parts = [sample.statistics.reshape(-1, len(local.terms)) for sample in samples]
+        weights = [sample.log_weights.ravel() for sample in samples]
+        if len(samples) == 1:
+            parts, weights = [*parts, local.observed[None]], [*weights, np.zeros(1)]
+        points = np.concatenate(parts) - local.observed
+        # Running sums leave rounding where a statistic is in truth unchanged.
+        points[np.abs(points) < 1e-10 * np.abs(local.observed).clip(1e-2 * np.ptp(points, 0))] = 0
+        surface = Ratio(local.select(points), np.concatenate(weights), len(parts[0]))
+        _, gradient, information = surface.evaluate(surface.points, np.zeros(len(local.columns)))
+        return cls(problem, samples, surface, gradient, information)
+
+    def weights(self, step: np.ndarray) -> list[np.ndarray]:
+        """For each sample, its weights after `step`, which average 1 over draws."""
+        totals = self.surface.weights(self.surface.points @ step)
+        shapes = [sample.log_weights.shape for sample in self.samples]
+        return [w.reshape(shape) * shape[0] * shape[1] for (_, w), shape in zip(totals, shapes)]
+
+    def overlap(self, step: np.ndarray) -> float:
+        """The share of the samples that stays in effect after `step`."""
+        return min(1 / np.mean(weights.sum(axis=2) ** 2) for weights in self.weights(step))
+
+    def errors(self, summit: Summit) -> np.ndarray:
+        """The Monte Carlo error of each coefficient at `summit`."""
+        variance = np.zeros(len(summit.step))
+        for sample, weights in zip(self.samples, self.weights(summit.step)):
+            points = self.problem.local.select(sample.statistics)
+            mean = np.einsum("cdv,cdvk->k", weights, points) / weights.sum()
+            influence = np.einsum("cdv,cdvk->cdk", weights, points - mean) @ summit.covariance
+            variance += error_of_mean(influence) ** 2
+        return np.sqrt(variance)
+
+
+class Search:
+    """The search for the maximum-likelihood estimate.
+
+    Parameters
+    ----------
+    start, safe
+        The first guess, and coefficients to retreat to if its chains run away.
+    changes
+        Rows of change statistics of the observed network, by which steps are measured.
+    """
+
+    def __init__(self, start: Problem, safe: Problem, changes: np.ndarray, resources: Resources):
+        self.start, self.safe, self.changes = start, safe, changes
+        space, self.two_star = start.space, as_two_star(start.local.on(start.space)) is not None
+        ceiling = math.inf if self.two_star else edge_ceiling(space)
+        self.explorers = [Explorer(space, resources, ceiling)]
+        if len(space.network.missing):
+            self.explorers.append(Explorer(space.freeing_only(space.network.missing), resources))
+        self.longest_step = _LONGEST_STEP
+
+    def run(self) -> Estimate:
+        """The estimate, still without its log-likelihood."""
+        problem, good, runaways = self.start, None, 0
+        for iteration in range(1, _MOST_ITERATIONS + 1):
+            try:
+                point = self._visit(problem, f"Estimating, round {iteration}")
+                if good is not None and (share := _overshoot(good, point)):
+                    problem = self._retreat(problem, good.problem, share)
+                    continue
+                good = point
+                outcome = self._finish(point) or point
+            except Runaway:
+                runaways += 1 if good is not None else 0.5  # type: ignore[assignment]
+                if runaways > _MOST_RUNAWAYS:
+                    raise self._degeneracy(problem, good) from None
+                problem = self._retreat(problem, good.problem if good else self.safe, 0.5)
+                for explorer in self.explorers:
+                    explorer.restart()
+                continue
+            if isinstance(outcome, Estimate):
+                return outcome
+            good, problem = outcome, problem.moved(self._step(outcome))
+            self.longest_step = min(_LONGEST_STEP, 1.5 * self.longest_step)
+            if (problem.values[problem.free_decays] > _LARGEST_DECAY).any():
+                raise undetermined_decay(problem)
+            if self._exhausted:
+                break
+        raise self._degeneracy(problem, good) if runaways >= 1 else self._failure(good)
+
+    @property
+    def _exhausted(self) -> bool:
+        explorer = self.explorers[0]
+        return explorer.work > max(_WORK_IN_ALL, _SWEEPS_IN_ALL * explorer.ensemble.sweep_cost)
+
+    def _visit(self, problem: Problem, stage: str) -> _Point:
+        for explorer in self.explorers:
+            explorer.stage = stage
+            explorer.move_to(problem.local.on(explorer.space), rebuild=True)
+        least = 30 + 4 * len(problem.local.columns)
+        work = _WORK_FOR_TWO_STARS / 10 if self.two_star else _WORK_WHILE_SEARCHING
+        return self._extend(problem, max(least, self.explorers[0].affordable(work)), rounds=2)
+
+    def _extend(self, problem: Problem, effective: float, rounds: int) -> _Point:
+        watch = problem.local.select
+        return _Point.of(problem, [e.sample(effective, watch, rounds) for e in self.explorers])
+
+    def _finish(self, point: _Point) -> Estimate | _Point | None:
+        """If `point` is close to the estimate, sample on there. Returns the outcome."""
+        problem, main = point.problem, self.explorers[0]
+        work = _WORK_FOR_TWO_STARS if self.two_star else _WORK_AT_THE_END
+        effective = 0.0
+        while not self._exhausted:
+            summit, held = _summit(point)
+            size = np.abs(summit.step[np.isin(np.flatnonzero(problem.free), problem.free_decays)])
+            if summit.covariance is None or point.overlap(summit.step) < 0.6 or (size > 0.15).any():
+                self._refuse_if_flat(point)
+                return point
+            errors = point.errors(summit)
+            worst = np.max(errors[~held] / np.sqrt(np.diag(summit.covariance)[~held]), initial=0)
+            agree = r_hat(problem.local.select(point.samples[0].trace)).max(initial=1) < 1.05
+            if effective and worst < MOST_ERROR and agree:
+                return self._estimate(point, summit, errors, held)
+            if effective:
+                effective *= np.clip(1.1 * (worst / MOST_ERROR) ** 2, 1.3, 4)
+            else:
+                wanted = max(1.1 / MOST_ERROR**2 / point.overlap(summit.step), 20 * len(held))
+                effective = max(wanted, main.affordable(work))
+            for explorer in self.explorers:
+                explorer.stage = "Reducing the Monte Carlo error"
+            point = self._extend(problem, effective, rounds=1)
+        return point
+
+    def _estimate(
+        self, point: _Point, summit: Summit, errors: np.ndarray, held: np.ndarray
+    ) -> Estimate:
+        assert summit.covariance is not None
+        problem, sample = point.problem.moved(summit.step).holding(held), point.samples[0]
+        weights = point.weights(summit.step)[0]
+        return Estimate(
+            problem,
+            "Monte Carlo maximum likelihood",
+            summit.covariance[np.ix_(~held, ~held)],
+            monte_carlo_errors=errors[~held],
+            trace=sample.trace[:, :, : len(problem.specification.terms)],
+            autocorrelation_time=self.explorers[0].time,
+            degeneracy=second_mode(problem.local.on(problem.space), sample.edge_counts, weights),
+        )
+
+    def _step(self, point: _Point) -> np.ndarray:
+        summit, held = _summit(point)
+        step, ridge = summit.step, 1e-8
+        if self.two_star:
+            # Only the reweighted sample knows where the other well takes over.
+            while summit.covariance is None or point.overlap(summit.step) < 0.3:
+                summit, ridge = point.surface.summit(ridge=ridge), 4 * ridge
+            return summit.step
+        if summit.covariance is None or point.overlap(step) < 0.3:
+            step = self._newton_step(point, np.zeros_like(held))
+            step = self._newton_step(point, point.problem.blocked(step))
+        return step * min(1.0, self.longest_step / max(self._length(point.problem, step), 1e-300))
+
+    def _newton_step(self, point: _Point, held: np.ndarray) -> np.ndarray:
+        """The step that would match the means if the statistics were normal."""
+        points = point.surface.points[: point.surface.count, ~held]
+        # A few made-up changes give a scale to statistics that the sample never saw move.
+        changes = point.problem.local.select(self.changes)[:, ~held]
+        spread = [
+            (points - points.mean(axis=0)) / math.sqrt(len(points)),
+            changes * (0.03 / math.sqrt(max(len(changes), 1))),
+        ]
+        basis = whitening(rows := np.concatenate(spread))[0] / math.sqrt(len(rows))
+        step = np.zeros(len(held))
+        step[~held] = basis @ (point.gradient[~held] @ basis)
+        return step
+
+    def _length(self, problem: Problem, step: np.ndarray) -> float:
+        return float(np.abs(problem.local.select(self.changes) @ step).max(initial=0))
+
+    def _retreat(self, problem: Problem, towards: Problem, share: float) -> Problem:
+        step = share * (problem.values[problem.free] - towards.values[problem.free])
+        self.longest_step = min(self.longest_step, max(self._length(problem, step), 0.01))
+        return problem.at(towards.values[problem.free] + step)
+
+    def _refuse_if_flat(self, point: _Point) -> None:
+        """Raise if a long sample and the data agree exactly on a combination of the terms."""
+        points = point.surface.points
+        flat = whitening(points)[1]
+        if not flat.shape[1]:
+            return
+        longer = self._extend(point.problem, 2000, rounds=1).surface.points
+        if not (flat := whitening(longer)[1]).shape[1]:
+            return
+        if point.problem.free_decays:
+            raise undetermined_decay(point.problem)
+        changes = point.problem.local.select(self.changes)
+        moved = point.problem.values[point.problem.free] - self.start.values[self.start.free]
+        drift = flat @ np.linalg.lstsq(changes @ flat, changes @ moved)[0]
+        if self._length(point.problem, drift) > 4:
+            raise unbounded(point.problem, drift, changes)
+        raise NoEstimateError(
+            f"{describe(point.problem, flat[:, 0], changes)[0]} has the observed value in every "
+            "simulated graph, so the data say nothing about it. Either the constraints fix it or "
+            "it is as extreme as it can be. Drop one of these terms."
+        )
+
+    def _degeneracy(self, problem: Problem, good: _Point | None) -> Exception:
+        stable = None
+        if good is not None:
+            means = good.samples[0].trace.mean(axis=(0, 1))
+            stable = good.problem.local.on(problem.space), means
+        return ran_away(problem.local.on(problem.space), stable)
+
+    def _failure(self, good: _Point | None) -> Exception:
+        assert good is not None
+        problem, sample = good.problem, good.samples[0]
+        if problem.free_decays and (problem.values[problem.free_decays] > 4).any():
+            return undetermined_decay(problem)
+        points = good.surface.points
+        gaps = np.abs(good.gradient) / points.std(axis=0).clip(1e-300)
+        weights = np.exp(sample.log_weights)
+        modes = second_mode(problem.local.on(problem.space), sample.edge_counts, weights)
+        return ConvergenceError(
+            f"The estimate did not converge. Simulated graphs miss the observed "
+            f"{problem.free_names[gaps.argmax()]} by {gaps.max():.2g} standard deviations, and "
+            f"chains take about {self.explorers[0].time:,.0f} sweeps to forget where they were. "
+            + (modes or "The model may be close to degenerate: use smaller decays or fewer terms.")
+        )
+
+
+def _summit(point: _Point) -> tuple[Summit, np.ndarray]:
+    """The maximum of the reweighted sample, and the decays that it holds at their bounds."""
+    summit = point.surface.summit()
+    held = point.problem.blocked(summit.step)
+    return point.surface.summit(held) if held.any() else summit, held
+
+
+def _overshoot(good: _Point, point: _Point) -> float | None:
+    """If the likelihood fell from `good` to `point`, the share of the step to keep."""
+    free = point.problem.free
+    step = point.problem.values[free] - good.problem.values[free]
+    before, after = step @ good.gradient, step @ point.gradient
+    noise = math.sqrt(max(step @ good.information @ step, 0))
+    if before + after > -max(1.0, noise):
+        return None
+    return float(np.clip(before / (before - after), 0.3, 0.6))

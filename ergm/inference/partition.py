@@ -1,0 +1,218 @@
+"""log Z and the log-likelihood, by bridge sampling from a model where they are known.
+
+Z is known for dyad-independent models. The straight path from the model to one of those is
+cut into steps short enough that neighbouring laws overlap, and each ratio of Z is estimated
+with the geometric bridge (Meng and Wong, 1996). A pilot walk lays out the steps and a second
+walk spends its sweeps where they lower the error most.
+"""
+
+import math
+
+import attrs
+import numpy as np
+
+from ergm import threads
+from ergm.errors import InputError
+from ergm.inference.design import Design
+from ergm.inference.explorer import Explorer, Sample, error_of_mean
+from ergm.inference.problem import Local, LogValue, Problem, Resources
+from ergm.inference.surface import Logistic
+from ergm.models.base import ERGM
+from ergm.models.bound import BoundModel
+from ergm.network.network import no_edges
+from ergm.network.space import SampleSpace
+from ergm.progress import Progress
+from ergm.samplers.enumeration import MAX_DYADS, ExactEnumeration
+from ergm.samplers.sample import sample
+from ergm.statistics import Edges
+from ergm.statistics.terms import Terms
+from ergm.streams import Seed, generator
+
+# A step moves the Hamiltonian by this many of its standard deviations.
+_STEP = 1.6
+_PILOT_SIZE = 16
+_PILOT_WORK = 3e3
+_LEAST_WORK = 2e5
+# The error aimed at is the larger of a constant and a share of the path's length.
+_ERROR = 0.05
+_ERROR_PER_LENGTH = 0.015
+# exp(-40) makes a dependent statistic as extreme as an infinite coefficient would.
+_NEARLY_INFINITE = 40.0
+
+
+def log_partition(
+    model: ERGM, *, workers: int | None = None, progress: bool = True, rng: Seed = None
+) -> LogValue:
+    """log Z, the log of the sum of exp(H) over the model's graphs.
+
+    It is exact for dyad-independent models and tiny networks. Otherwise it is estimated by
+    bridge sampling. Infinite coefficients only limit the graphs that the sum runs over.
+
+    Returns
+    -------
+    LogValue
+        With the attributes `value` and `se`, its Monte Carlo standard error.
+
+    Examples
+    --------
+    >>> import ergm
+    >>> round(ergm.log_partition(ergm.TwoStarModel(6, 0.25, 0.25)).value, 6)
+    11.958419
+    """
+    if not isinstance(model, ERGM):
+        raise InputError(f"log_partition takes a model, not {type(model).__name__}.")
+    terms, space, parameters = model.terms, model.space, model.parameters
+    workers, rng = threads.worker_count(workers), generator(rng)
+    with Progress(progress) as bar:
+        resources = Resources(rng, workers, bar)
+        if space.dyad_independent and not parameters[~terms.independent_columns].any():
+            return LogValue(_independent_log_partition(terms, space, parameters, resources))
+        if space.free_count <= MAX_DYADS:
+            return LogValue(ExactEnumeration().law(model).log_partition)
+        if not space.dyad_independent:
+            raise InputError(
+                "log Z needs the number of graphs that meet the degree or edge-count constraints, "
+                "which can only be found by listing them. Fits under such constraints report the "
+                "log-likelihood relative to the uniform law."
+            )
+        # This raises unless chains from opposite ends agree.
+        typical = sample(model, workers=workers, progress=progress, rng=rng).compact_graphs[0]
+        edges = typical.edges()
+        # An edge term lets the path keep the density of the model.
+        terms = terms if "edges" in terms.names else terms.extended([Edges()])
+        parameters = np.append(parameters, [0.0] * (len(terms) - len(parameters)))
+        reference = independent_fit(terms, space, parameters, edges, resources)
+        origin = terms.evaluate(edges)
+        explorer = Explorer(space, resources)
+        explorer.restart(typical)
+        ratio = _log_ratio(BoundModel(terms, space, parameters), reference, origin, explorer)
+        shift = np.where(np.isinf(parameters), 0, parameters) - np.nan_to_num(reference, 0, 0, 0)
+        known = _independent_log_partition(terms, space, reference, resources)
+        return LogValue(known + ratio.value + float(shift @ origin), ratio.se)
+
+
+def log_likelihood(problem: Problem, explorers: list[Explorer]) -> LogValue:
+    """The log-likelihood at the problem's values, from chains that are already near them.
+
+    Where constraints hide the number of graphs, it is relative to the uniform law.
+    """
+    space, terms = problem.space, problem.specification.terms_at(problem.values)
+    network, parameters = space.network, problem.local.parameters[: len(terms)]
+    resources = explorers[0].resources
+    reference, value = np.zeros(len(terms)), 0.0
+    if space.dyad_independent:
+        observed = space.fixing(network.missing)
+        reference = independent_fit(terms, observed, parameters, network.edges, resources)
+        surface = _independent_surface(terms, observed, reference, network.edges, resources)
+        value = surface.evaluate(surface.points[:, :0], np.zeros(0))[0]
+    whole, *matching = (
+        _log_ratio(BoundModel(terms, each.space, parameters), reference, terms.observed, each)
+        for each in explorers
+    )
+    value += sum(ratio.value for ratio in matching) - whole.value
+    return LogValue(float(value), math.hypot(whole.se, *(ratio.se for ratio in matching)))
+
+
+def independent_fit(
+    terms: Terms,
+    space: SampleSpace,
+    parameters: np.ndarray,
+    edges: np.ndarray,
+    resources: Resources,
+) -> np.ndarray:
+    """Coefficients of the dyad-independent terms alone under which `edges` are typical."""
+    kept = terms.independent_columns & np.isinf(parameters)
+    reference = np.where(kept, parameters, 0.0)
+    surface = _independent_surface(terms, space, reference, edges, resources).shrunk()
+    return reference + surface.summit(held=kept | ~terms.independent_columns).step
+
+
+def _independent_surface(
+    terms: Terms,
+    space: SampleSpace,
+    parameters: np.ndarray,
+    edges: np.ndarray,
+    resources: Resources,
+) -> Logistic:
+    design = Design.of(terms.independent_part, space, edges, resources)
+    return design.surface(Local(terms, parameters, np.arange(len(terms)), np.ones(len(terms))))
+
+
+def _independent_log_partition(
+    terms: Terms, space: SampleSpace, parameters: np.ndarray, resources: Resources
+) -> float:
+    design = Design.of(terms.independent_part, space, no_edges(), resources)
+    finite = np.where(np.isinf(parameters), 0.0, parameters)
+    pull, log_odds = design.rows @ np.sign(parameters - finite), design.rows @ finite
+    each = np.where(pull == 0, np.logaddexp(0, log_odds), log_odds * (pull > 0))
+    return float(design.totals @ each + finite @ terms.evaluate(space.fixed_edges))
+
+
+@attrs.define
+class _Station:
+    """A model on the path. `heights` is the derivative of H along the path in each draw."""
+
+    position: float
+    heights: np.ndarray
+    log_weights: np.ndarray
+    time: float
+    sweeps: float
+
+    def spread(self) -> float:
+        weights = np.exp(self.log_weights)
+        mean = np.average(self.heights, weights=weights)
+        return math.sqrt(np.average((self.heights - mean) ** 2, weights=weights))
+
+    def contribution(self, below: float, above: float) -> LogValue:
+        """log Z half way to the station above, less log Z half way to the one below."""
+        value, influence = 0.0, np.zeros(self.heights.shape[:2])
+        for sign, neighbor in (1, above), (-1, below):
+            logs = self.log_weights + (neighbor - self.position) / 2 * self.heights
+            ratios = np.exp(logs - logs.max()).sum(axis=2)
+            value += sign * (logs.max() + math.log(ratios.mean()))
+            influence += sign * ratios / ratios.mean()
+        return LogValue(value, float(error_of_mean(influence[..., None])[0]))
+
+
+def _log_ratio(
+    model: BoundModel, reference: np.ndarray, origin: np.ndarray, explorer: Explorer
+) -> LogValue:
+    """log Z(model) - log Z(reference), with the statistics measured from `origin`."""
+    shared = np.isinf(reference)
+    limited = np.nan_to_num(model.parameters, posinf=_NEARLY_INFINITE, neginf=-_NEARLY_INFINITE)
+    direction = np.where(shared, 0.0, limited - np.nan_to_num(reference, posinf=0, neginf=0))
+    explorer.stage, explorer.ceiling = "Estimating the log-likelihood", math.inf
+
+    def height(statistics: np.ndarray) -> np.ndarray:
+        return (statistics - origin) @ direction[:, None]
+
+    def visit(position: float, effective: float, work: float) -> _Station:
+        explorer.move_to(BoundModel(model.terms, model.space, reference + position * direction))
+        before = explorer.work
+        found: Sample = explorer.sample(max(effective, explorer.affordable(work)), height, 2)
+        sweeps = (explorer.work - before) / explorer.ensemble.sweep_cost
+        heights = height(found.statistics)[..., 0]
+        return _Station(position, heights, found.log_weights, explorer.time, sweeps)
+
+    stations = [visit(1.0, _PILOT_SIZE, _PILOT_WORK)]
+    longest = 0.25 if np.isfinite(model.parameters[~shared]).all() else 1 / _NEARLY_INFINITE
+    while (position := stations[-1].position) > 0:
+        step = min(_STEP / max(stations[-1].spread(), 1e-9), longest)
+        stations.append(visit(max(position - step, 0.0), _PILOT_SIZE, _PILOT_WORK))
+
+    stations.reverse()
+    positions = [0.0, *(station.position for station in stations), 1.0]
+    neighbors = list(zip(positions, positions[2:]))
+    length = sum(s.spread() * (above - below) / 2 for s, (below, above) in zip(stations, neighbors))
+    # The variance falls as 1 / sweeps, so sweeps are best spent in proportion to this.
+    roughness = np.array(
+        [s.contribution(*pair).se * math.sqrt(s.sweeps) for s, pair in zip(stations, neighbors)]
+    )
+    error = max(_ERROR, _ERROR_PER_LENGTH * length)
+    total = max(roughness.sum() ** 2 / error**2, _LEAST_WORK / explorer.ensemble.sweep_cost)
+    parts = []
+    for station, pair, share in zip(stations, neighbors, roughness / (roughness.sum() or 1)):
+        explorer.time = station.time
+        work = share * total * explorer.ensemble.sweep_cost
+        parts.append(visit(station.position, 2 * _PILOT_SIZE, work).contribution(*pair))
+    return LogValue(sum(part.value for part in parts), math.hypot(*(part.se for part in parts)))

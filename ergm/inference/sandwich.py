@@ -1,0 +1,41 @@
+"""Standard errors for the MPLE that allow for dependence (Schmid and Hunter, 2023)."""
+
+import attrs
+import numpy as np
+
+from ergm.diagnostics.degeneracy import advice
+from ergm.errors import ConvergenceError, DegeneracyError
+from ergm.inference.design import Design
+from ergm.inference.problem import Estimate, Resources
+from ergm.progress import Progress
+from ergm.samplers.sample import sample
+
+_DRAWS = 400
+
+
+def with_sandwich(estimate: Estimate, resources: Resources) -> Estimate:
+    """Replace the covariance by the Godambe matrix, from the scores of simulated networks."""
+    problem = estimate.problem
+    local, network = problem.local, problem.space.network
+    model, observed = local.on(problem.space), problem.space.fixing(network.missing)
+    try:
+        draws = sample(model, _DRAWS, workers=resources.workers, progress=False, rng=resources.rng)
+    except ConvergenceError as error:
+        raise DegeneracyError(
+            "Sandwich standard errors need draws from the model at the MPLE, and chains do not "
+            f"agree there. {advice(model)} Or use method='mle'."
+        ) from error
+    quiet, scores = attrs.evolve(resources, progress=Progress()), []
+    resources.progress.stage("Simulating for the standard errors", _DRAWS)
+    for graph in draws.compact_graphs:
+        edges = graph.edges()
+        edges = edges[~np.isin(network.keys(edges), network.keys(network.missing))]
+        scores.append(Design.of(local.terms, observed, edges, quiet).surface(local).score())
+        resources.progress.advance()
+    steps = np.array(scores) @ estimate.covariance
+    return attrs.evolve(
+        estimate,
+        method=f"{estimate.method}, with sandwich standard errors",
+        covariance=np.atleast_2d(np.cov(steps.T)),
+        naive=False,
+    )
