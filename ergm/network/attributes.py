@@ -33,12 +33,16 @@ class AsIs:
     values: tuple[Any, ...] = attrs.field(converter=as_tuple)
 
 
+def _level_count(count: Any) -> int:
+    return whole_number(count, "A count of levels", 1)
+
+
 @attrs.frozen
 class BySize:
     """The `count` most or least frequent levels. Negated, it means all the others."""
 
     largest: bool
-    count: int = attrs.field(default=1, converter=lambda n: whole_number(n, "A count of levels", 1))
+    count: int = attrs.field(default=1, converter=_level_count)
     negated: bool = False
 
     def __call__(self, count: int) -> "BySize":
@@ -236,10 +240,11 @@ def mixing(
         rows, columns = rows[rows <= columns], columns[rows <= columns]
     tail_labels, head_labels = tails.labels, heads.labels
     names = [f"{tail_labels[a]}.{head_labels[b]}" for a, b in zip(rows, columns)]
-    if np.ndim(np.array(levels2, object)) == 2:
-        matrix = np.array(levels2, object)
+    if (matrix := np.array(levels2, object)).ndim == 2:
         if matrix.shape != shape:
             raise InputError(f"A matrix for levels2 must have shape {shape}, not {matrix.shape}.")
+        if network.kind == "undirected" and all(isinstance(x, _BOOLEANS) for x in matrix.flat):
+            matrix |= matrix.T
         names, slots = _pooled(names, matrix[rows, columns].tolist())
     else:
         chosen = select(levels2, names, f"levels2 of {tails.name!r}")
@@ -273,7 +278,7 @@ def _column(network: Network, name: Hashable, mode: int | None) -> tuple[np.ndar
     """The numbers of the nodes in `mode`, and their values, of which none is missing."""
     nodes, values = np.arange(network.n), network.attributes[name]
     if mode is not None:
-        inside = network.modes == mode
+        inside = np.asarray(network.modes) == mode
         nodes, values = nodes[inside], list(compress(values, inside.tolist()))
     try:
         distinct = set(values)
@@ -282,7 +287,9 @@ def _column(network: Network, name: Hashable, mode: int | None) -> tuple[np.ndar
             f"The attribute {name!r} holds lists or the like. Give each node a number or a string."
         ) from None
     if any(map(_is_missing, distinct)):
-        lacking = (network.labels[k] for k, value in zip(nodes, values) if _is_missing(value))
+        lacking = (
+            network.labels[k] for k, value in zip(nodes.tolist(), values) if _is_missing(value)
+        )
         raise InputError(
             f"The attribute {name!r} is missing on nodes {listing(lacking)}. Fill in their "
             "values, give them a category of their own, or remove these nodes."

@@ -98,7 +98,7 @@ def _from_matrix(matrix: Any, labels: Sequence[Hashable] | None = None) -> Netwo
             f"{matrix.shape} and type {matrix.dtype}."
         )
     if np.ma.isMaskedArray(matrix):
-        matrix = matrix.astype(float).filled(np.nan)
+        matrix = np.ma.filled(matrix.astype(float), np.nan)
     entries = scipy.sparse.coo_array(matrix, dtype=float, copy=True)
     entries.sum_duplicates()
     entries.eliminate_zeros()
@@ -156,7 +156,7 @@ def _from_table(table: Any) -> Network:
             "so it may be directed. Say which it is: pass nx.from_pandas_edgelist(table, "
             f"{ends[0]!r}, {ends[1]!r}, create_using=nx.DiGraph), or nx.Graph."
         )
-    ties = {
+    ties: dict[str, Any] = {
         name: table[named[name]].to_numpy(object, na_value=None)
         for name in ("weight", "missing")
         if name in named

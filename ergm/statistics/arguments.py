@@ -1,7 +1,7 @@
 """Checks on the arguments that many statistics share."""
 
 import numbers
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sized
 from typing import Any
 
 import numpy as np
@@ -114,7 +114,7 @@ def groups(
     return chosen
 
 
-def require_some(chosen: Sequence[Any], what: str) -> None:
+def require_some(chosen: Sized, what: str) -> None:
     """Refuse a choice that leaves a term with no values."""
     if not len(chosen):
         raise InputError(

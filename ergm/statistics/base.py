@@ -59,7 +59,7 @@ class Term:
         them is worthwhile.
     """
 
-    names: Sequence[str] = attrs.field(converter=tuple)
+    names: Sequence[str] = attrs.field(converter=tuple[str, ...])
     change: Change
     empty: Any = 0.0
     dyad_independent: bool = False

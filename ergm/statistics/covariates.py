@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Hashable, Sequence
+from itertools import compress
 from typing import Any
 
 import attrs
@@ -95,7 +96,7 @@ def _as_floats(source: Any) -> Any:
 
         return scipy.sparse.csr_array(source, dtype=float, copy=True)
     try:
-        return np.ma.filled(np.ma.array(source, float, copy=True), np.nan)
+        return np.ma.filled(np.ma.array(source, float, copy=True, order="C"), np.nan)
     except (TypeError, ValueError):
         raise InputError(
             f"edgecov cannot read numbers from this {type(source).__name__}. Pass a numeric "
@@ -124,7 +125,7 @@ def _from_graph(network: Network, graph: Any, attrname: str | None) -> Any:
 def _from_table(network: Network, table: Any) -> np.ndarray:
     rows = columns = network.labels
     if network.modes is not None:
-        rows, columns = ([rows[k] for k in np.flatnonzero(network.modes == m)] for m in (0, 1))
+        rows, columns = (list(compress(rows, network.modes == m)) for m in (0, 1))
         if not set(rows) <= set(table.index) and set(rows) <= set(table.columns):
             table = table.T
     places = _places(rows, table.index, "row"), _places(columns, table.columns, "column")
@@ -180,9 +181,10 @@ def _matrix_change(network: Network, matrix: Any) -> MatrixChange:
     if not network.directed and matrix.shape == shapes[0]:
         change.values[~np.isfinite(change.values)] = 0.0
         # Distances and the like are often symmetric only up to rounding.
-        uneven = abs(matrix - matrix.T) > 1e-12 * abs(matrix)
+        rows, columns = (abs(matrix - matrix.T) > 1e-12 * abs(matrix)).nonzero()
         refuse(
-            *uneven.nonzero(),
+            rows,
+            columns,
             "The network is undirected, but the covariate is not symmetric at {}. Make it so, "
             "for example with (x + x.T) / 2.",
         )
