@@ -110,6 +110,8 @@ def _from_graph(network: Network, graph: Any, attrname: str | None) -> Any:
     if graph.is_multigraph():
         raise InputError("edgecov cannot use a multigraph. Merge its parallel edges first.")
     rows = [(u, v, data) for u, v, data in graph.edges(data=True) if u != v]
+    if unobserved := [(u, v) for u, v, data in rows if data.get("missing")]:
+        raise InputError(f"The covariate is unobserved at {listing(unobserved)}. Fill these in.")
     values = [1.0 if attrname is None else data.get(attrname) for _, _, data in rows]
     if lacking := [row[:2] for row, x in zip(rows, values) if not isinstance(x, numbers.Real)]:
         raise InputError(

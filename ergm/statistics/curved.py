@@ -65,7 +65,7 @@ class Curved(Variant):
     def distribution(self, network: Network) -> dict[str, float]:
         """The observed frequency of each count from 1 to `cutoff`, and on to the largest."""
         bind(self.at(self.default_shape), network)
-        listed = min(self.cutoff, self.largest_count(network))
+        listed = min(int(self.cutoff), self.largest_count(network))
         largest_degree = np.bincount(network.edges.ravel(), minlength=1).max()
         terms = Terms([_Distribution(self, max(1, listed, largest_degree))], network)
         values = terms.evaluate(network.edges)

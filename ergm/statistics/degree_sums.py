@@ -78,13 +78,7 @@ def degree_term(
         plain = DegreeChange(weights=weights, tails=ends.tails, heads=ends.heads, total=total)
         return Term(names, plain, len(nodes) * weights.at_zero())
     sizes = np.bincount(groups.codes[nodes] + 1, minlength=len(groups.levels) + 1)[1:]
-    change = GroupDegreeChange(
-        weights=weights,
-        first_side=OUT if ends.tails else IN,
-        last_side=IN if ends.heads else OUT,
-        codes=groups.codes,
-        within=within,
-    )
+    change = GroupDegreeChange(weights=weights, codes=groups.codes, within=within, **ends.sides())
     return Term(
         names, change, np.outer(sizes.sum() if within else sizes, weights.at_zero()).ravel()
     )

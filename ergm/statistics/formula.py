@@ -16,7 +16,7 @@ from ergm.network.attributes import LARGEST, SMALLEST, AsIs, BySize
 MAX_LENGTH = 100_000
 MAX_DEPTH = 50
 MAX_TERMS = 10_000
-MAX_RANGE = 1_000_000
+MAX_NUMBERS = 1_000_000
 
 # Terms and their arguments share one grammar, with R's order of operations.
 _GRAMMAR = r"""
@@ -96,7 +96,7 @@ class _Reader:
 
     def __init__(self, text: str, vocabulary: Mapping[str, Callable[..., Any]]) -> None:
         self.text, self.vocabulary = text, vocabulary
-        self.range_total = 0
+        self.numbers_made = 0
 
     def error(self, place: Any, message: str) -> InputError:
         if not isinstance(place, int):
@@ -138,6 +138,8 @@ class _Reader:
             return self.term(node)
         if node.data not in ("sum", "product", "span"):
             raise self.error(node, f"Expected a term, such as {listing(self.vocabulary, 3)}")
+        if node.data != "sum" and len(node.children) > 2 * MAX_DEPTH:
+            raise self.error(node, f"An interaction can have at most {MAX_DEPTH} parts.")
         result = self.terms(node.children[0])
         for sign, operand in zip(node.children[1::2], node.children[2::2]):
             if sign != "+" and not (sign in ("*", ":") and ":" in self.vocabulary):
@@ -252,12 +254,16 @@ class _Reader:
         with self.blaming(name):
             return AsIs(values[0]) if name == "I" else BySize(name == "LARGEST", values[0])
 
+    def spend(self, place: Any, count: int) -> None:
+        self.numbers_made += count
+        if self.numbers_made > MAX_NUMBERS:
+            message = f"Ranges and arithmetic can make at most {MAX_NUMBERS:,} numbers in all."
+            raise self.error(place, message)
+
     def span(self, place: Any, first: Any, last: Any) -> list[int]:
         if not (type(first) is type(last) is int):
             raise self.error(place, "A range needs a whole number at each end.")
-        self.range_total += abs(last - first) + 1
-        if self.range_total > MAX_RANGE:
-            raise self.error(place, f"A formula's ranges can hold at most {MAX_RANGE:,} numbers.")
+        self.spend(place, abs(last - first) + 1)
         step = 1 if last >= first else -1
         return list(range(first, last + step, step))
 
@@ -268,6 +274,7 @@ class _Reader:
         if len(lengths) > 1 or any(type(x) not in (int, float) for c in columns for x in c):
             raise self.error(place, f"'{place}' needs numbers, or vectors of equal length.")
         length = lengths.pop() if lengths else 1
+        self.spend(place, length)
         rows = zip(*(column * length if len(column) == 1 else column for column in columns))
         try:
             results = [_whole_if_possible(float(operation(*row))) for row in rows]

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 from numba import types
 
+from ergm import memory
 from ergm.compiling import Floats
 from ergm.compiling.machine import caller
 from ergm.errors import InputError
@@ -103,6 +104,8 @@ class Interaction(Statistic):
                     f"Only dyad-independent terms can interact, and {term.names[0]} depends on "
                     "other edges. Use its own attribute argument, if it has one."
                 )
+        size = len(left.names) * len(right.names)
+        memory.require(200.0 * size, f"An interaction with {size:,} values", "Use fewer levels.")
         return product(left, right, [f"{a}:{b}" for b in right.names for a in left.names])
 
 

@@ -16,7 +16,7 @@ from ergm.network.graph import IN, OUT, Graph
 from ergm.network.network import Network
 from ergm.statistics.base import Change, Term
 from ergm.statistics.variants import Ends
-from ergm.statistics.weights import Weights, add_step, add_value
+from ergm.statistics.weights import Weights, add_step, add_value, step
 
 #: On which side of a, and of b, a partner lies. An RTP partner must also return both ties.
 SIDES = {"OTP": (OUT, IN), "ITP": (IN, OUT), "OSP": (OUT, OUT), "ISP": (IN, IN), "RTP": (OUT, IN)}
@@ -56,6 +56,22 @@ class EdgePartnerChange(Change):
             for far in graph.common(near, partner, towards_far, 1 - far_side):
                 add_step(self.weights, graph.shared(near, wide(far), side, far_side), 1.0, out)
             side, far_side = far_side, side
+
+
+class AllPartnerChange(Change):
+    """One sum over all pairs of an undirected graph, in a loop with no options."""
+
+    weights: Weights
+    first_side: int
+    last_side: int
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        total = 0.0
+        for side in range(self.first_side, self.last_side + 1):
+            near, partner = (i, j) if side == OUT else (j, i)
+            for far in graph.neighbors(partner, OUT):
+                total += step(self.weights, graph.shared(near, wide(far), OUT, OUT))
+        out[0] += total
 
 
 class PairPartnerChange(Change):
@@ -130,6 +146,8 @@ def partner_term(
     change: Change
     if pairs is TIED and not mutual and alike is None:
         change = EdgePartnerChange(weights=weights, a_side=a_side, b_side=b_side)
+    elif pairs is ALL and not network.directed and weights.size == 1:
+        change = AllPartnerChange(weights=weights, **ends.sides())
     else:
         legs = [0, 1, 2, 3] if mutual else [a_side] * ends.tails + [2 + b_side] * ends.heads
         change = PairPartnerChange(

@@ -35,7 +35,7 @@ def star_weights(sizes: Sequence[int], limit: int) -> Weights:
     steps, choices = np.zeros((limit, len(sizes))), np.ones(limit)
     # Built up one factor at a time, the coefficients stay exact while doubles can hold them.
     with np.errstate(over="ignore"):
-        for k in range(1, min(max(sizes), limit) + 1):
+        for k in range(1, max((k for k in sizes if k <= limit), default=0) + 1):
             if k in sizes:
                 steps[:, sizes.index(k)] = choices
             choices *= np.maximum(degrees - (k - 1), 0)

@@ -6,6 +6,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
+from ergm.network.graph import IN, OUT
 from ergm.network.network import Kind, Network
 from ergm.statistics.base import ANY_KIND, Statistic
 
@@ -29,6 +30,10 @@ class Ends:
     tails: bool
     heads: bool
     mode: int | None = None
+
+    def sides(self) -> dict[str, int]:
+        """The bounds of a loop over these ends, in which `OUT` is the tail and `IN` the head."""
+        return {"first_side": OUT if self.tails else IN, "last_side": IN if self.heads else OUT}
 
     def nodes(self, network: Network) -> np.ndarray:
         """The numbers of the nodes that can be at these ends."""

@@ -21,6 +21,17 @@ class Weights(Struct):
     width: int
     slots: Ints
     amounts: Floats
+    #: f itself for each row, if it has one value.
+    totals: Floats
+
+    @classmethod
+    def _of_rows(cls, size: int, slots: np.ndarray, amounts: np.ndarray) -> Self:
+        rows, width = amounts.shape
+        weights = cls(size=size, last=rows - 1, width=width, slots=slots, amounts=amounts)
+        if size == 1:
+            with np.errstate(over="ignore", invalid="ignore"):
+                weights.totals = np.cumsum(amounts)
+        return weights
 
     @classmethod
     def from_steps(cls, steps: Any) -> Self:
@@ -28,8 +39,7 @@ class Weights(Struct):
         steps = np.reshape(steps, (len(steps), -1))
         last, size = steps.shape
         slots = np.tile(np.arange(size, dtype=np.int32), last + 1 if size > 1 else 0)
-        amounts = np.vstack([np.zeros(size), steps])
-        return cls(size=size, last=last, width=size, slots=slots, amounts=amounts)
+        return cls._of_rows(size, slots, np.vstack([np.zeros(size), steps]))
 
     @classmethod
     def of_ranges(cls, ranges: Sequence[tuple[float, float]], limit: int) -> Self:
@@ -44,9 +54,7 @@ class Weights(Struct):
         for row, entries in jumps.items():
             for column, entry in enumerate(entries):
                 slots[row, column], amounts[row, column] = entry
-        return cls(
-            size=len(ranges), last=shape[0] - 1, width=shape[1], slots=slots, amounts=amounts
-        )
+        return cls._of_rows(len(ranges), slots, amounts)
 
     @classmethod
     def of_histogram(cls, bins: Sequence[int], limit: int) -> Self:
@@ -61,13 +69,18 @@ class Weights(Struct):
 
 
 @helper
+def step(weights: Weights, count: int) -> float:
+    """``f(count + 1) - f(count)``, where f has one value."""
+    return weights.amounts[min(count + 1, weights.last)]
+
+
+@helper
 def add_step(weights: Weights, count: int, scale: float, out: Floats) -> None:
     """Add ``scale * (f(count + 1) - f(count))`` to `out`."""
-    row = min(count + 1, weights.last)
     if weights.size == 1:
-        out[0] += scale * weights.amounts[row]
+        out[0] += scale * step(weights, count)
     else:
-        entry = row * weights.width
+        entry = min(count + 1, weights.last) * weights.width
         end = entry + weights.width
         while entry < end:
             out[weights.slots[entry]] += scale * weights.amounts[entry]
@@ -77,5 +90,8 @@ def add_step(weights: Weights, count: int, scale: float, out: Floats) -> None:
 @helper
 def add_value(weights: Weights, count: int, scale: float, out: Floats) -> None:
     """Add ``scale * f(count)`` to `out`."""
-    for below in range(-1, count):
-        add_step(weights, below, scale, out)
+    if weights.size == 1 and count <= weights.last:
+        out[0] += scale * weights.totals[count]
+    else:
+        for below in range(-1, count):
+            add_step(weights, below, scale, out)

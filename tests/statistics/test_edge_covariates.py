@@ -84,6 +84,7 @@ def test_sparse_covariates_stay_sparse():
         (ARCS, EdgeCov(pd.DataFrame(MATRIX)), "no row for the nodes"),
         (ARCS, EdgeCov(TABLE.rename(index={"a": "c"})), "more than one row"),
         (ARCS, EdgeCov(nx.Graph(["az"])), "no node 'z'"),
+        (ARCS, EdgeCov(nx.Graph([("a", "b", {"missing": True})])), "unobserved"),
         (ARCS, EdgeCov(PATH, "km"), "no number for 'km'"),
         (ARCS, EdgeCov(nx.MultiGraph(PATH)), "multigraph"),
         (two_mode(), EdgeCov(np.ones((3, 2))), r"\(5, 5\) or \(2, 3\)"),

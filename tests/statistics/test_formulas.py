@@ -110,6 +110,8 @@ def test_statistics(given, expected):
         ("edges + 1", "Expected a term", "1"),
         ("kstar(1.5:3)", "whole number at each end", ":3"),
         ("kstar(1:1e12)", "at most 1,000,000 numbers", ":1e12"),
+        ("kstar(1:600000 + 1)", "at most 1,000,000 numbers", "+ 1"),
+        (":".join(["edges"] * 2000), "at most 50 parts", "edges"),
         ("kstar(9^9^9)", "no finite number", "^9^9"),
         ("kstar(1/0)", "no finite number", "/0"),
         ("kstar('a'*9)", "needs numbers", "*9"),

@@ -11,6 +11,7 @@ from contract_cases import KINDS, graph_of
 import ergm
 from ergm.network.attributes import mixing
 from ergm.network.convert import as_network
+from ergm.network.network import Network
 from ergm.statistics import AsIs, NodeFactor, NodeMix, Offset, Sender
 from ergm.statistics.terms import Terms
 from ergm.statistics.vocabulary import as_statistics
@@ -193,6 +194,13 @@ def test_hints_to_samplers(kind, formula, independent, triadic, reciprocal):
 def test_refused_arguments(kind, formula, message):
     with pytest.raises(ergm.InputError, match=message):
         ergm.summary(graph_of(KINDS[kind]), formula)
+
+
+@pytest.mark.parametrize("formula", ["sociality:sociality", "nodemix('a')", "absdiffcat('a')"])
+def test_tables_too_large_for_memory_are_refused(formula):
+    network = Network(range(300_000), attributes={"a": range(300_000)})
+    with pytest.raises(ergm.TooLargeError, match="memory"):
+        ergm.summary(network, formula)
 
 
 def test_operators_take_only_statistics():
