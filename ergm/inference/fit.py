@@ -1,23 +1,32 @@
 """The result of fitting."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from ergm.errors import InputError
-from ergm.inference.problem import Estimate, LogValue
+from ergm import threads
+from ergm.diagnostics.gof import GoodnessOfFit
+from ergm.errors import InputError, whole_number
+from ergm.inference import prediction, wald
+from ergm.inference.assessment import assess
+from ergm.inference.problem import Estimate, LogValue, Resources
+from ergm.inference.summary import Summary
 from ergm.models.base import ERGM
 from ergm.models.general import GeneralModel
 from ergm.models.specification import Specification
 from ergm.models.two_star.model import as_two_star
 from ergm.network.network import Network
+from ergm.progress import Progress
 from ergm.samplers.convergence import effective_size, r_hat
 from ergm.samplers.draws import Draws
 from ergm.samplers.ensemble import Mixing
 from ergm.samplers.sample import sample
+from ergm.streams import Seed, generator
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -155,6 +164,121 @@ class Fit:
             options |= {"burn_in": 5 * thin + 20, "thin": thin, "initial": self.network}
         return sample(self.model, draws, **options)
 
+    def summary(self) -> Summary:
+        """The coefficients with their tests, for a terminal or a notebook; see its `table`."""
+        return Summary(self)
+
+    def conf_int(self, level: float = 0.95) -> "pd.DataFrame":
+        """The `lower` and `upper` ends of a Wald interval for each coefficient."""
+        return wald.intervals(self, level)
+
+    def odds_ratios(self, level: float = 0.95) -> "pd.DataFrame":
+        """How one more unit of each statistic multiplies a tie's odds, with an interval."""
+        return wald.as_odds_ratios(self, wald.intervals(self, level))
+
+    def tie_probabilities(
+        self,
+        pairs: Any = None,
+        *,
+        conditional: bool = True,
+        draws: int = 200,
+        workers: int | None = None,
+        progress: bool = True,
+        rng: Seed = None,
+    ) -> "pd.DataFrame":
+        """The probability of a tie in each dyad. A fixed dyad has that of its observed state.
+
+        Parameters
+        ----------
+        pairs
+            Pairs of node labels, or "missing" for the unobserved dyads. By default, all dyads.
+        conditional
+            Whether the other observed dyads are given. If not, the probability is that of a tie
+            in a new draw from the model.
+        draws
+            The number of graphs to average over, where dyads depend on others that are not
+            given: simulated graphs, or imputations of the unobserved dyads.
+        workers, progress, rng
+            As for `ergm.sample`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by the two labels, with the `probability`, its `monte_carlo_error` if graphs
+            were drawn, and the `observed` state: 1, 0 or NaN.
+
+        Examples
+        --------
+        >>> import ergm, networkx as nx
+        >>> fit = ergm.fit(nx.karate_club_graph(), "edges + nodematch('club')")
+        >>> fit.tie_probabilities([(0, 1), (0, 33)]).probability.round(3).tolist()
+        [0.246, 0.038]
+        """
+        draws = whole_number(draws, "draws", 2)
+        with _running(workers, progress, rng) as (resources, options):
+            return prediction.tie_probabilities(self, pairs, conditional, draws, resources, options)
+
+    def marginal_effects(
+        self,
+        *,
+        draws: int = 50,
+        workers: int | None = None,
+        progress: bool = True,
+        rng: Seed = None,
+    ) -> "pd.DataFrame":
+        """How fast a tie's conditional probability rises with each change statistic.
+
+        The `effect` is the coefficient times the mean of p (1 - p) over the observed, free
+        dyads. Its standard error is by the delta method, with the change statistics held fixed.
+
+        Parameters
+        ----------
+        draws
+            The number of imputations to average over, if dyads depend on unobserved ones.
+        workers, progress, rng
+            As for `ergm.sample`.
+        """
+        draws = whole_number(draws, "draws", 2)
+        with _running(workers, progress, rng) as (resources, options):
+            return prediction.marginal_effects(self, draws, resources, options)
+
+    def gof(
+        self,
+        features: Any = None,
+        *,
+        draws: int = 100,
+        workers: int | None = None,
+        progress: bool = True,
+        rng: Seed = None,
+        **sampling: Any,
+    ) -> GoodnessOfFit:
+        """Compare the observed network with graphs drawn from the fitted model.
+
+        Parameters
+        ----------
+        features
+            A name such as "degree" or "distance", a formula, a statistic, or a function that
+            takes a NetworkX graph and returns a number, a sequence or a mapping; or a list of
+            those, or a dict that names them. By default: degrees, shared partners, distances,
+            the triad census and the model's statistics.
+        draws
+            The number of simulated graphs, and of imputations if dyads are unobserved.
+        workers, progress, rng, **sampling
+            As for `ergm.sample`.
+
+        Examples
+        --------
+        >>> import ergm, networkx as nx
+        >>> gof = ergm.fit(nx.karate_club_graph(), "edges").gof(rng=1)
+        >>> list(gof)
+        ['degree', 'espartners', 'distance', 'triadcensus', 'model']
+        >>> gof["triadcensus"].observed.tolist()
+        [3971.0, 1575.0, 393.0, 45.0]
+        """
+        draws = whole_number(draws, "draws", 2)
+        with _running(workers, progress, rng) as (resources, options):
+            return assess(self, features, draws, resources, options | sampling)
+
     @cached_property
     def _covariance(self) -> np.ndarray:
         estimate, free = self.estimate, self.estimate.problem.free
@@ -184,3 +308,13 @@ class Fit:
         if self.estimate.trace is None:
             raise InputError(f"This fit is by {self.method}, so it has no chains to diagnose.")
         return pd.Series(measure(self.estimate.trace), index=self.model.terms.names)
+
+
+@contextmanager
+def _running(
+    workers: int | None, progress: bool, rng: Seed
+) -> Iterator[tuple[Resources, dict[str, Any]]]:
+    """The resources of one job, and the options with which it draws graphs."""
+    with Progress(progress) as bar:
+        resources = Resources(generator(rng), threads.worker_count(workers), bar)
+        yield resources, {"workers": resources.workers, "progress": progress, "rng": resources.rng}

@@ -1,0 +1,214 @@
+"""Tie probabilities under a fitted model, and how the statistics move them."""
+
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ergm import memory, threads
+from ergm.errors import ErgmWarning, InputError, one_of
+from ergm.inference.assessment import completions, groups_of
+from ergm.inference.design import Design
+from ergm.inference.problem import Resources
+from ergm.inference.wald import wald_table, without_decays
+from ergm.models.base import ERGM, expit
+from ergm.network.compact import CompactGraph, EdgeList
+from ergm.network.graph import Graph
+from ergm.network.network import Network
+from ergm.network.space import SampleSpace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ergm.inference.fit import Fit
+
+_BYTES_PER_DYAD = 120
+_VALUES_PER_CHUNK = 2**20
+# Odds up to this logarithm can be squared without overflow.
+_LARGEST_LOG_ODDS = 300.0
+
+
+def tie_probabilities(
+    fit: "Fit",
+    pairs: Any,
+    conditional: bool,
+    draws: int,
+    resources: Resources,
+    options: dict[str, Any],
+) -> "pd.DataFrame":
+    """What `Fit.tie_probabilities` returns. `options` are those of `ergm.sample`."""
+    import pandas as pd
+
+    network, model = fit.network, fit.model
+    ends = _read_pairs(fit, pairs, resources.rng)
+    dyads = network.oriented(ends)
+    states = np.where(
+        _among(network, dyads, network.missing), np.nan, _among(network, dyads, network.edges)
+    )
+    if conditional or _independent(model):
+        graphs = _surroundings(fit, draws, options)
+    else:
+        graphs = fit.simulate(draws, **options).compact_graphs
+
+    free = np.flatnonzero(model.space.is_free(dyads))
+    count = max(resources.workers, len(free) * (len(model.terms) + 4) // _VALUES_PER_CHUNK)
+    probabilities, errors = states.copy(), 0.0 * states
+    given = states if conditional else np.full(len(states), np.nan)
+
+    if len(graphs) > 1 and _rules_out_graphs(model) and not np.isnan(given[free]).all():
+        warnings.warn(
+            "Constraints or infinite coefficients let an observed dyad rule out some imputations, "
+            "so its probability may lean towards its observed state. Those of unobserved dyads do "
+            "not: mark the dyad as missing and fit again.",
+            ErgmWarning,
+            stacklevel=3,
+        )
+
+    def fill(chunk: np.ndarray) -> None:
+        probabilities[chunk], errors[chunk] = _average(
+            model, graphs, dyads[chunk], given[chunk], resources
+        )
+
+    resources.progress.stage("Computing tie probabilities", count * len(graphs))
+    threads.run_each(fill, np.array_split(free, count), resources.workers)
+    labels = pd.Index(network.labels, tupleize_cols=False)
+    index = pd.MultiIndex([labels, labels], ends.T, names=["source", "target"])
+    table = pd.DataFrame({"probability": probabilities, "observed": states}, index)
+    if len(graphs) > 1:
+        table.insert(1, "monte_carlo_error", errors)
+    return table
+
+
+def marginal_effects(
+    fit: "Fit", draws: int, resources: Resources, options: dict[str, Any]
+) -> "pd.DataFrame":
+    """What `Fit.marginal_effects` returns. `options` are those of `ergm.sample`."""
+    problem = fit.estimate.problem
+    local, free = problem.local, problem.free
+    space = problem.space.fixing(fit.network.missing)
+    graphs = _surroundings(fit, draws, options)
+    # The mean of dp / d(log-odds) over dyads, and its gradient in the free coefficients.
+    slope, gradient = 0.0, np.zeros(free.sum())
+    for graph in graphs:
+        surface = Design.of(local.terms, space, graph.edges(), resources).surface(local)
+        tied, untied = expit(surface.log_odds), expit(-surface.log_odds)
+        weights = surface.totals * tied * untied / (fit.observations * len(graphs))
+        slope += weights.sum()
+        gradient += (weights * (untied - tied)) @ surface.points
+    jacobian = slope * np.eye(len(gradient)) + np.outer(problem.values[free], gradient)
+    covariance = fit.covariance.to_numpy()[np.ix_(free, free)]
+    errors = np.full(len(free), np.nan)
+    errors[free] = np.sqrt(np.diag(jacobian @ covariance @ jacobian.T))
+    effects = fit.coefficients.where(np.isfinite(problem.values)) * slope
+    table = wald_table(effects, errors, fit.estimate.naive)
+    return without_decays(fit, table).rename(columns={"estimate": "effect"})
+
+
+def _independent(model: ERGM) -> bool:
+    return model.terms.dyad_independent and model.space.dyad_independent
+
+
+def _rules_out_graphs(model: ERGM) -> bool:
+    """Whether the state of some dyads can make that of another impossible."""
+    infinite = np.isinf(model.parameters) & ~model.terms.independent_columns
+    return bool(infinite.any()) or not model.space.dyad_independent
+
+
+def _surroundings(fit: "Fit", draws: int, options: dict[str, Any]) -> Sequence[CompactGraph]:
+    """The graphs that stand for the rest of the observed network."""
+    if fit.model.space.has_one_size:
+        raise InputError(
+            "Under these constraints the rest of the network determines every dyad, so there are "
+            "no conditional probabilities or marginal effects. Use "
+            "tie_probabilities(conditional=False)."
+        )
+    if _independent(fit.model):
+        return [EdgeList(fit.network, fit.network.edges)]
+    return completions(fit, draws, **options)
+
+
+def _among(network: Network, dyads: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    return np.isin(network.keys(dyads), network.keys(chosen))
+
+
+def _read_pairs(fit: "Fit", pairs: Any, rng: np.random.Generator) -> np.ndarray:
+    """Rows of node numbers, with the ends in the order given."""
+    network = fit.network
+    if pairs is None:
+        return _all_dyads(network, groups_of(fit.specification), rng)
+    if isinstance(pairs, str):
+        one_of(pairs, "pairs, as a word,", ["missing"])
+        return network.missing
+    try:
+        pairs = list(pairs.edges() if hasattr(pairs, "adj") else pairs)
+        if any(isinstance(pair, str) for pair in pairs):
+            raise TypeError("a label, not a pair")
+        dyads = network.dyads(pairs)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError("pairs must list pairs of node labels, as in [(u, v)].") from error
+    kept = dyads[:, 0] == [network.number(u) for u, _ in pairs]
+    return np.where(kept[:, None], dyads, dyads[:, ::-1])
+
+
+def _all_dyads(network: Network, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The dyads within each network, in the order of the nodes."""
+    sizes = np.bincount(groups)
+    count = min(network.dyad_count, int(sizes @ sizes))
+    memory.require(
+        float(count) * _BYTES_PER_DYAD,
+        f"The probabilities of {count:,} dyads",
+        "Pass the pairs that you need.",
+    )
+    space = SampleSpace.whole(network)
+    members = np.split(np.arange(network.n, dtype=np.int32), np.cumsum(sizes)[:-1])
+    return np.concatenate([space.random_dyads(1.0, rng, nodes) for nodes in members])
+
+
+def _average(
+    model: ERGM,
+    graphs: Sequence[CompactGraph],
+    dyads: np.ndarray,
+    given: np.ndarray,
+    resources: Resources,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Tie probabilities over `graphs`, and their Monte Carlo errors.
+
+    Where `given` is NaN, a dyad varied with the graphs, and its probabilities are averaged.
+    Elsewhere the graphs were drawn knowing its state. Averaging the odds against that state
+    takes the knowledge out again.
+    """
+    known, tied = ~np.isnan(given), given == 1
+    mean, squares = np.zeros(len(dyads)), np.zeros(len(dyads))
+    for count, graph in enumerate(graphs, 1):
+        threads.check_stop()
+        log_odds = _log_odds(model, graph, dyads)
+        against = np.minimum(np.where(tied, -log_odds, log_odds), _LARGEST_LOG_ODDS)
+        gaps = np.where(known, np.exp(against), expit(log_odds)) - mean
+        mean += gaps / count
+        squares += gaps**2 * (count - 1) / count
+        resources.progress.advance()
+    error = np.sqrt(squares / len(graphs) / max(len(graphs) - 1, 1))
+    from_odds = np.where(tied, 1, mean) / (1 + mean)
+    return np.where(known, from_odds, mean), np.where(known, error / (1 + mean) ** 2, error)
+
+
+def _log_odds(model: ERGM, graph: CompactGraph, dyads: np.ndarray) -> np.ndarray:
+    """The log-odds of each free dyad given the rest of `graph`; infinite if it cannot change."""
+    space, edges, parameters = model.space, graph.edges(), model.parameters
+    changes = model.terms.change_statistics(Graph.holding(model.network, edges), dyads)
+    infinite = np.isinf(parameters)
+    pull = changes[:, infinite] @ np.sign(parameters[infinite])
+    log_odds = changes @ np.where(infinite, 0.0, parameters)
+    log_odds = np.where(pull == 0, log_odds, np.copysign(np.inf, pull))
+    if space.dyad_independent:
+        return log_odds
+    present, degrees = _among(model.network, dyads, edges), graph.degrees()
+    pinned = np.full(len(dyads), space.has_one_size)
+    for bound, held in (space.lower, present), (space.upper, ~present):
+        if bound is not None:
+            reached = degrees == bound
+            pinned |= held & (reached[0, dyads[:, 0]] | reached[-1, dyads[:, 1]])
+    return np.where(pinned, np.where(present, np.inf, -np.inf), log_odds)
