@@ -69,6 +69,12 @@ def distances(graph: Graph, sources: np.ndarray, counts: np.ndarray) -> None:
                     graph.marks[head] = 1
                     for word in range(_WORDS):
                         offered[np.uint32(head), word] |= fresh[np.uint32(tail), word]
+            if 16 * touches > graph.n:
+                # In the order of the nodes, memory is read far faster.
+                touches = 0
+                for other in range(graph.n):
+                    touched[touches] = other
+                    touches += graph.marks[other]
             size = 0
             for index in range(touches):
                 at, reached = np.uint32(touched[index]), 0

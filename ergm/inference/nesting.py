@@ -5,8 +5,9 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
+from ergm.inference.assessment import dyads_within, groups_of
 from ergm.inference.fit import Fit
-from ergm.models.specification import is_curved
+from ergm.models.specification import Specification, is_curved
 from ergm.network.graph import Graph
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
@@ -149,7 +150,7 @@ class _Predictors:
 def _inside(small: Fit, large: Fit, large_terms: Terms) -> bool:
     """Whether the larger model can give every probed dyad any log-odds that the smaller can."""
     carry = _Renumbering.between(small.network, large.network)
-    probes = _probes(small.specification.space, _VALUES_PER_PROBE // len(large_terms))
+    probes = _probes(small.specification, len(large_terms))
     inner = _Predictors.of(small, small.model.terms, probes)
     outer = _Predictors.of(large, large_terms, [(carry(e), carry(d)) for e, d in probes])
     unseen = inner.names[~inner.estimated.any(axis=0)]
@@ -162,17 +163,19 @@ def _inside(small: Fit, large: Fit, large_terms: Terms) -> bool:
     return bool(np.abs(basis @ np.linalg.lstsq(basis, targets)[0] - targets).max(initial=0) < 1e-8)
 
 
-def _probes(space: SampleSpace, size: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def _probes(specification: Specification, width: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """Graphs from sparser than the observed one to denser, each with dyads to toggle in it."""
+    space, groups = specification.space, groups_of(specification)
     rng, edges = np.random.default_rng(0), space.network.edges
-    share = max(size, _LEAST_DYADS_PER_PROBE) / space.free_count
+    size = max(_VALUES_PER_PROBE // width, _LEAST_DYADS_PER_PROBE)
+    share = min(1.0, size / space.free_count)
     ties = edges[space.is_free(edges)]
-    extra = space.random_dyads(min(0.3, len(edges) / space.free_count), rng)
+    extra = dyads_within(space, groups, min(0.3, len(edges) / space.free_count), rng)
     denser = space.network.from_keys(np.union1d(*map(space.network.keys, (edges, extra))))
     sparser = np.concatenate([space.fixed_edges, ties[::2]])
-    some_ties = rng.permutation(ties)[: max(size, _LEAST_DYADS_PER_PROBE)]
+    some_ties = rng.permutation(ties)[:size]
     return [
-        (graph, np.concatenate([some_ties, space.random_dyads(min(1.0, share), rng)]))
+        (graph, np.concatenate([some_ties, dyads_within(space, groups, share, rng)]))
         for graph in (edges, sparser, denser)
     ]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ergm import memory, threads
 from ergm.errors import ErgmWarning, InputError, one_of
-from ergm.inference.assessment import completions, groups_of
+from ergm.inference.assessment import completions, dyads_within, groups_of
 from ergm.inference.design import Design
 from ergm.inference.problem import Resources
 from ergm.inference.wald import wald_table, without_decays
@@ -162,9 +162,7 @@ def _all_dyads(network: Network, groups: np.ndarray, rng: np.random.Generator) -
         f"The probabilities of {count:,} dyads",
         "Pass the pairs that you need.",
     )
-    space = SampleSpace.whole(network)
-    members = np.split(np.arange(network.n, dtype=np.int32), np.cumsum(sizes)[:-1])
-    return np.concatenate([space.random_dyads(1.0, rng, nodes) for nodes in members])
+    return dyads_within(SampleSpace.whole(network), groups, 1.0, rng)
 
 
 def _average(
