@@ -31,6 +31,7 @@ class Progress:
             self._description, self._total, self._done = description, total, 0
             if self._bar is not None:
                 self._bar.set_description_str(description, refresh=False)
+                self._bar.initial = 0
                 self._bar.reset(total)
 
     def advance(self, steps: int = 1) -> None:

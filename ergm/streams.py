@@ -61,8 +61,8 @@ class Random(Struct):
 
     @Struct.method
     def uniform(self) -> float:
-        """A uniform number in [0, 1)."""
-        return wide(self.word() >> np.uint64(11)) * 2.0**-53
+        """A uniform number strictly between 0 and 1."""
+        return (wide(self.word() >> np.uint64(11)) | 1) * 2.0**-53
 
     @Struct.method
     def below(self, count: int) -> int:

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import sigutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.ccallback import CFunc
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,13 +34,31 @@ def helper(function: Function) -> Function:
     return register_jitable(**HELPER_OPTIONS)(function)
 
 
-@cache
-def callback(function: Callable[..., Any], signature: Any) -> Any:
-    """Compile `function` so that kernels can call it by its ``.address``."""
-    native = CFunc(function, sigutils.normalize_signature(signature), {}, _OPTIONS)
-    _enable_cache(native, function)
-    native.compile()
-    return native
+class Callback:
+    """A compiled function that kernels call by its `address`, through `machine.caller`.
+
+    It keeps Numba's own calling convention, which saves a wrapper and carries exceptions.
+    """
+
+    def __init__(self, function: Callable[..., Any], signature: Any) -> None:
+        self._dispatcher = numba.njit(
+            function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
+        )
+        _enable_cache(self._dispatcher, function)
+        self._dispatcher.compile(signature)
+        result = self._dispatcher.overloads[signature.args]
+        self.address: int = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+_callbacks: dict[tuple[Any, Any], Callback] = {}
+
+
+@global_compiler_lock
+def callback(function: Callable[..., Any], signature: Any) -> Callback:
+    """The one `Callback` for this function and signature."""
+    if (function, signature) not in _callbacks:
+        _callbacks[function, signature] = Callback(function, signature)
+    return _callbacks[function, signature]
 
 
 def is_built_in(function: Callable[..., Any]) -> bool:

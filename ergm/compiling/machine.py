@@ -1,5 +1,6 @@
 """Machine operations that Numba does not expose. Only compiled code can call them."""
 
+import functools
 from typing import Any
 
 from llvmlite import ir
@@ -7,6 +8,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+MATCH_WIDTH = 16
+WANTED_WIDTH = 8
+
+_INT = ir.IntType(32)
 _WORD = ir.IntType(64)
 _BYTES = ir.IntType(8).as_pointer()
 
@@ -45,6 +50,67 @@ def high_product(typing: Any, left: Any, right: Any) -> Any:
     return types.int64(types.uint64, types.uint64), generate
 
 
+def _load(builder: Any, pointer: Any, width: int) -> Any:
+    return builder.load(builder.bitcast(pointer, ir.VectorType(_INT, width).as_pointer()), align=4)
+
+
+def _copies(builder: Any, vector: Any, lane: int, width: int) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, width)([lane] * width))
+
+
+def _spread(builder: Any, number: Any, width: int) -> Any:
+    blank = ir.VectorType(_INT, width)(ir.Undefined)
+    return _copies(
+        builder, builder.insert_element(blank, builder.trunc(number, _INT), _INT(0)), 0, width
+    )
+
+
+def _as_word(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(MATCH_WIDTH)), _WORD)
+
+
+@intrinsic
+def matches(typing: Any, numbers: Any, wanted: Any) -> Any:
+    """A bit for each of the `MATCH_WIDTH` 32-bit `numbers` that equals `wanted`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        loaded, copies = (
+            _load(builder, args[0], MATCH_WIDTH),
+            _spread(builder, args[1], MATCH_WIDTH),
+        )
+        return _as_word(builder, builder.icmp_signed("==", loaded, copies))
+
+    return types.int64(numbers, types.int64), generate
+
+
+@intrinsic
+def matches_any(typing: Any, numbers: Any, wanted: Any, count: Any) -> Any:
+    """As `matches`, for any of the first ``min(count, WANTED_WIDTH)`` entries of `wanted`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        loaded, vector = _load(builder, args[0], MATCH_WIDTH), ir.VectorType(_INT, WANTED_WIDTH)
+        lanes = vector(list(range(WANTED_WIDTH)))
+        used = builder.icmp_signed("<", lanes, _spread(builder, args[2], WANTED_WIDTH))
+        sought = builder.select(
+            used, _load(builder, args[1], WANTED_WIDTH), vector([-1] * WANTED_WIDTH)
+        )
+        equal = [
+            builder.icmp_signed("==", loaded, _copies(builder, sought, lane, MATCH_WIDTH))
+            for lane in range(WANTED_WIDTH)
+        ]
+        return _as_word(builder, functools.reduce(builder.or_, equal))
+
+    return types.int64(numbers, wanted, types.int64), generate
+
+
+@intrinsic
+def float_from_bits(typing: Any, bits: Any) -> Any:
+    """The double whose representation is this 64-bit integer."""
+    return types.float64(types.int64), lambda _, builder, __, args: builder.bitcast(
+        args[0], ir.DoubleType()
+    )
+
+
 @intrinsic
 def is_set(typing: Any, flag: Any) -> Any:
     """Whether another thread has made ``flag[0]`` nonzero. Never hoisted out of a loop."""
@@ -53,6 +119,17 @@ def is_set(typing: Any, flag: Any) -> Any:
         return builder.icmp_signed("!=", builder.load_atomic(args[0], "monotonic", 8), _WORD(0))
 
     return types.boolean(flag), generate
+
+
+@intrinsic
+def keep_scalar(typing: Any) -> Any:
+    """Keep the enclosing loop as written. Vectorising a loop of a few turns only slows it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+        return context.get_dummy_value()
+
+    return types.none(), generate
 
 
 @intrinsic
@@ -68,7 +145,7 @@ def halves(typing: Any, words: Any) -> Any:
     """A pointer to 64-bit words, read as twice as many signed 32-bit integers."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(args[0], ir.IntType(32).as_pointer())
+        return builder.bitcast(args[0], _INT.as_pointer())
 
     return types.CPointer(types.int32)(words), generate
 
@@ -110,9 +187,15 @@ def caller(result: Any) -> Any:
     @intrinsic
     def call(typing: Any, address: Any, arguments: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            values = cgutils.unpack_tuple(builder, args[1])
-            function = ir.FunctionType(context.get_value_type(result), [v.type for v in values])
-            return builder.call(builder.inttoptr(args[0], function.as_pointer()), values)
+            convention, values = context.call_conv, cgutils.unpack_tuple(builder, args[1])
+            function_type = convention.get_function_type(result, arguments.types)
+            function = builder.inttoptr(args[0], function_type.as_pointer())
+            status, value = convention.call_function(
+                builder, function, result, arguments.types, values
+            )
+            with cgutils.if_unlikely(builder, status.is_error):
+                convention.return_status_propagate(builder, status)
+            return value
 
         return result(types.int64, arguments), generate
 

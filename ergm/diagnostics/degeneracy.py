@@ -2,12 +2,13 @@
 
 import math
 
+import attrs
 import numpy as np
 
 from ergm.errors import DegeneracyError
 from ergm.models.base import ERGM
 from ergm.network.space import SampleSpace
-from ergm.samplers.starts import dense_phase
+from ergm.samplers.starts import dense_phase, sparse_phase
 
 # With so few dyads, chains cross between sparse and dense graphs unaided.
 _FEW_DYADS = 100
@@ -39,8 +40,8 @@ def edge_ceiling(space: SampleSpace) -> float:
     if space.free_count <= _FEW_DYADS:
         return math.inf
     network, fixed = space.network, len(space.fixed_edges)
-    observed = len(network.edges) - fixed
-    observed *= space.free_count / max(space.free_count - len(network.missing), 1)
+    seen = max(space.free_count - len(network.missing), 1)
+    observed = (len(network.edges) - fixed) * space.free_count / seen
     most = min(5 * observed + 100, 0.3 * observed + 0.7 * space.free_count)
     return fixed + most if 2 * observed < space.free_count else math.inf
 
@@ -67,28 +68,71 @@ def ran_away(model: ERGM, stable: tuple[ERGM, np.ndarray] | None) -> DegeneracyE
     )
 
 
-def refuse_hidden_phase(model: ERGM, log_likelihood: float, rng: np.random.Generator) -> None:
-    """Raise if dense graphs that the chains never reached would outweigh those they saw."""
-    network, space = model.network, model.space
-    if not space.dyad_independent or np.isinf(model.parameters).any():
-        return
-    density, edges, dyads = dense_phase(model, rng)
-    if density * space.free_count < edge_ceiling(space) - len(space.fixed_edges):
-        return
-    # Any law on graphs bounds log Z from below by its mean Hamiltonian plus its entropy.
-    density = max(len(edges), 1) / dyads
-    gaps = 1 - density
-    entropy = -dyads * (density * math.log(density) + (gaps and gaps * math.log(gaps)))
-    dense = model.terms.evaluate(np.concatenate([space.fixed_edges, edges]))
-    excess = model.parameters @ (dense - model.terms.observed) + entropy + log_likelihood
-    if excess > -_NEGLIGIBLE:
-        where = "" if dyads == space.free_count else " on part of the nodes"
-        raise DegeneracyError(
-            f"The model is degenerate. At {_coefficients(model)}, chains from the observed network "
-            f"(density {len(network.edges) / network.dyad_count:.2g}) match its statistics, but only "
-            f"because they are trapped: graphs of density {density:.2g}{where} have at least "
-            f"10^{excess / math.log(10):,.0f} times their weight. {advice(model)}"
+@attrs.frozen(eq=False)
+class HiddenPhase:
+    """Graphs far from the observed one that chains never reached.
+
+    Attributes
+    ----------
+    gap
+        Their statistics less the observed ones.
+    log_weight
+        At least the log of their weight over that of the graphs the chains saw.
+    """
+
+    model: ERGM
+    density: float
+    gap: np.ndarray
+    log_weight: float
+
+    @property
+    def excess(self) -> float:
+        """How far `log_weight` would have to fall for these graphs not to matter."""
+        return self.log_weight + _NEGLIGIBLE
+
+    def error(self) -> DegeneracyError:
+        """The error for an estimate that these graphs overturn."""
+        network = self.model.network
+        return DegeneracyError(
+            f"The model is degenerate. At {_coefficients(self.model)}, chains from the observed "
+            f"network (density {len(network.edges) / network.dyad_count:.2g}) match its statistics "
+            f"only because they are trapped: graphs with parts of density {self.density:.2g} have "
+            f"at least 10^{self.log_weight / math.log(10):,.0f} times the weight. "
+            f"{advice(self.model)}"
         )
+
+    def note(self) -> str:
+        """The note for an estimate that was moved a little to stay clear of these graphs."""
+        return (
+            f"The estimate is at the edge of degeneracy: with a slightly stronger "
+            f"{self.model.terms.names[_culprit(self.model)]}, graphs of density {self.density:.2g} "
+            "take over. The standard errors hold only on this side of that edge. "
+            f"{advice(self.model)}"
+        )
+
+
+def hidden_phase(
+    model: ERGM, log_likelihood: float, rng: np.random.Generator
+) -> HiddenPhase | None:
+    """The phase at the far end from the observed network, if it has weight that matters."""
+    space, fixed = model.space, len(model.space.fixed_edges)
+    if not space.dyad_independent or space.free_count <= _FEW_DYADS:
+        return None
+    observed = (len(model.network.edges) - fixed) / space.free_count
+    if observed < 0.5:
+        density, edges, dyads = dense_phase(model, rng)
+        distant = fixed + density * space.free_count > edge_ceiling(space)
+    else:
+        density, edges, dyads = sparse_phase(model, rng)
+        distant = density < 0.3 * observed
+    if not distant:
+        return None
+    # Any law on graphs bounds log Z from below by its mean Hamiltonian plus its entropy.
+    entropy = -sum(k * math.log(k / dyads) for k in (len(edges), dyads - len(edges)) if k)
+    gap = model.terms.evaluate(np.concatenate([space.fixed_edges, edges])) - model.terms.observed
+    log_weight = float(model.finite_parameters @ gap) + entropy + log_likelihood
+    phase = HiddenPhase(model, density, gap, log_weight)
+    return phase if phase.excess > 0 else None
 
 
 def second_mode(model: ERGM, edge_counts: np.ndarray, weights: np.ndarray) -> str | None:
@@ -128,7 +172,7 @@ def _culprit(model: ERGM) -> int:
     terms = model.terms
     pulls = np.nan_to_num(model.parameters, posinf=0, neginf=0) * np.abs(terms.observed)
     wild = [name.startswith(tuple(_TAMER)) and pull > 0 for name, pull in zip(terms.names, pulls)]
-    return int(np.lexsort([pulls, wild, ~terms.independent_columns])[-1])
+    return int(np.lexsort(np.array([pulls, wild, ~terms.independent_columns]))[-1])
 
 
 def _coefficients(model: ERGM) -> str:

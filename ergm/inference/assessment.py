@@ -12,7 +12,6 @@ from ergm.inference.several import SeparateNetworks
 from ergm.models.bound import BoundModel
 from ergm.models.specification import Specification
 from ergm.network.compact import CompactGraph, EdgeList
-from ergm.network.space import SampleSpace
 from ergm.samplers.sample import sample
 
 if TYPE_CHECKING:
@@ -25,16 +24,6 @@ def groups_of(specification: Specification) -> np.ndarray:
         if isinstance(constraint, SeparateNetworks):
             return constraint.groups
     return np.zeros(specification.network.n, int)
-
-
-def dyads_within(
-    space: SampleSpace, groups: np.ndarray, density: float, rng: np.random.Generator
-) -> np.ndarray:
-    """`SampleSpace.random_dyads`, at no cost for the pairs between networks."""
-    if space.only is not None:
-        return space.random_dyads(density, rng)
-    members = np.split(np.arange(len(groups), dtype=np.int32), np.cumsum(np.bincount(groups))[:-1])
-    return np.concatenate([space.random_dyads(density, rng, nodes) for nodes in members])
 
 
 def completions(fit: "Fit", draws: int, **options: Any) -> Sequence[CompactGraph]:

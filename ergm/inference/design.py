@@ -35,7 +35,7 @@ class Design:
     @classmethod
     def of(cls, terms: Terms, space: SampleSpace, edges: np.ndarray, resources: Resources) -> Self:
         """The design of the graph with these edges, over the dyads that `space` lets change."""
-        if space.only is not None:
+        if space.only is not None and space.dyad_independent:
             return cls.sampled(terms, space, edges, space.free_count, resources.rng)
         if terms.dyad_independent and space.dyad_independent:
             classes = DyadClasses.of(terms, space)

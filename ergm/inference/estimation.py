@@ -1,19 +1,19 @@
 """`ergm.fit`: checks the request and picks the estimator."""
 
+import math
 import warnings
 from typing import Any
 
 import attrs
-import numpy as np
 
 from ergm import threads
-from ergm.diagnostics.degeneracy import refuse_hidden_phase
+from ergm.diagnostics.degeneracy import hidden_phase
 from ergm.errors import ErgmWarning, InputError, one_of
 from ergm.inference.exact import by_enumeration, by_pseudo_likelihood, by_regression
 from ergm.inference.fit import Fit
 from ergm.inference.monte_carlo import Search
 from ergm.inference.partition import log_likelihood
-from ergm.inference.problem import Estimate, Problem, Resources
+from ergm.inference.problem import Estimate, LogValue, Problem, Resources
 from ergm.inference.sandwich import with_sandwich
 from ergm.inference.several import joint_specification
 from ergm.inference.start import find_start
@@ -21,6 +21,9 @@ from ergm.models.specification import Specification
 from ergm.progress import Progress
 from ergm.samplers.enumeration import MAX_DYADS
 from ergm.streams import Seed, generator
+
+# An estimate may move this many standard errors to stay clear of a distant phase.
+_LONGEST_RETREAT = 0.5
 
 
 def fit(
@@ -121,6 +124,27 @@ def _estimate(problem: Problem, method: str, resources: Resources) -> Estimate:
     search = Search(start.guess, start.safe, start.changes, resources)
     estimate = search.run()
     likelihood = log_likelihood(estimate.problem, search.explorers)
-    if not search.two_star and np.isfinite(likelihood.value):
-        refuse_hidden_phase(estimate.problem.local.on(space), likelihood.value, resources.rng)
-    return attrs.evolve(estimate, log_likelihood=likelihood)
+    estimate = attrs.evolve(estimate, log_likelihood=likelihood)
+    # Two-star samples see both wells already.
+    return estimate if search.two_star else _clear_of_hidden_phase(estimate, likelihood, resources)
+
+
+def _clear_of_hidden_phase(
+    estimate: Estimate, likelihood: LogValue, resources: Resources
+) -> Estimate:
+    """Where a distant phase takes over, the likelihood falls off a cliff. Stay short of it."""
+    problem = estimate.problem
+    phase = hidden_phase(problem.local.on(problem.space), likelihood.value, resources.rng)
+    if phase is None:
+        return estimate
+    gap = problem.local.select(phase.gap)
+    steepness = math.sqrt(gap @ estimate.covariance @ gap)
+    if phase.excess > _LONGEST_RETREAT * steepness:
+        raise phase.error()
+    retreat = phase.excess / steepness
+    problem = problem.moved(-retreat / steepness * estimate.covariance @ gap)
+    return attrs.evolve(
+        estimate,
+        problem=attrs.evolve(problem, notes=(*problem.notes, phase.note())),
+        log_likelihood=LogValue(likelihood.value - retreat**2 / 2, likelihood.se),
+    )

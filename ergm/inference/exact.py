@@ -1,14 +1,15 @@
 """Estimators without Monte Carlo error: logistic regression and enumeration."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import attrs
 import numpy as np
 
 from ergm.errors import ConvergenceError, InputError, NoEstimateError, listing
 from ergm.inference.design import Design, impossible_offsets
-from ergm.inference.existence import describe, fix_boundaries, refuse_collinear, unbounded
+from ergm.inference.existence import describe, escape, fix_boundaries, refuse_collinear, unbounded
+from ergm.inference.extremes import is_extreme, refuse_related
 from ergm.inference.problem import Estimate, LogValue, Problem, Resources
 from ergm.inference.surface import Logistic, Ratio, Summit, Surface
 from ergm.network.space import SampleSpace
@@ -75,49 +76,55 @@ def by_pseudo_likelihood(problem: Problem, resources: Resources) -> Estimate:
             "Use method='mle'."
         )
     surface_of = pseudo_likelihood(problem, resources)
-    try:
-        estimate = _solve(problem, surface_of, "maximum pseudo-likelihood")
-    except _Unbounded as error:
-        combination, _ = describe(*error.args)
-        raise NoEstimateError(
-            f"The pseudo-likelihood has no finite maximum: no change of one dyad would raise "
-            f"{combination}. The likelihood may still have one, so use method='mle'."
-        ) from None
+    refuse_related(problem, surface_of(problem).points, resources.rng)
+    confirmed = partial(is_extreme, surface_of, resources)
+    estimate = _solve(problem, surface_of, "maximum pseudo-likelihood", confirmed, _no_mple)
     return attrs.evolve(estimate, log_likelihood=None, naive=True)
 
 
-class _Unbounded(Exception):
-    """Carries the problem, the direction and the points of a maximum at infinity."""
+def _no_mple(problem: Problem, direction: np.ndarray, points: np.ndarray) -> NoEstimateError:
+    return NoEstimateError(
+        "The pseudo-likelihood has no finite maximum: no change of one dyad would raise "
+        f"{describe(problem, direction, points)[0]}. The likelihood may still have one, so use "
+        "method='mle'."
+    )
 
 
-def _solve(problem: Problem, surface_of: Callable[[Problem], Surface], method: str) -> Estimate:
-    refuse_collinear(problem, surface_of(problem).points)
-    problem = fix_boundaries(problem, surface_of)
-    try:
-        problem, summit = climb(problem, surface_of)
-        if problem.specification.decays:
-            problem, summit = climb(problem.with_free_decays(), surface_of)
-    except _Unbounded as error:
-        if "pseudo" in method:
-            raise
-        raise unbounded(*error.args) from None
+def _solve(
+    problem: Problem,
+    surface_of: Callable[[Problem], Surface],
+    method: str,
+    confirmed: Callable[[Problem, np.ndarray], bool] | None = None,
+    no_maximum: Callable[[Problem, np.ndarray, np.ndarray], NoEstimateError] = unbounded,
+) -> Estimate:
+    problem = fix_boundaries(problem, surface_of, confirmed)
+    surface = surface_of(problem)
+    summit = surface.summit()
+    if summit.covariance is None:
+        if confirmed is None:
+            refuse_collinear(problem, surface.points)
+        direction = escape(surface, summit)
+        raise no_maximum(
+            problem, summit.heading if direction is None else direction, surface.points
+        )
+    problem = problem.moved(summit.step)
+    if problem.specification.decays:
+        problem, summit = _with_decays(problem.with_free_decays(), surface_of)
     assert summit.covariance is not None
     return Estimate(problem, method, summit.covariance, LogValue(float(summit.value)))
 
 
-def climb(problem: Problem, surface_of: Callable[[Problem], Surface]) -> tuple[Problem, Summit]:
-    """The maximum. With free decays, the surface is made again until they stop moving."""
+def _with_decays(
+    problem: Problem, surface_of: Callable[[Problem], Surface]
+) -> tuple[Problem, Summit]:
+    """The maximum, by making the surface again until the decays stop moving."""
     share, previous = 1.0, 0.0
     for _ in range(_MOST_ROUNDS):
-        surface = surface_of(problem)
-        summit = surface.summit()
+        summit = surface_of(problem).summit()
         if (blocked := problem.blocked(summit.step)).any():
-            return climb(problem.holding(blocked), surface_of)
-        if summit.covariance is None and problem.free_decays:
-            break
+            return _with_decays(problem.holding(blocked), surface_of)
         if summit.covariance is None:
-            refuse_collinear(problem, surface.points)
-            raise _Unbounded(problem, summit.heading, surface.points)
+            break
         size = summit.step / np.sqrt(np.diag(summit.covariance))
         if not problem.free_decays or np.abs(size).max() < 1e-6:
             return problem.moved(summit.step), summit

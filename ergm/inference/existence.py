@@ -6,7 +6,7 @@ import numpy as np
 
 from ergm.errors import NoEstimateError
 from ergm.inference.problem import Problem
-from ergm.inference.surface import Surface, whitening
+from ergm.inference.surface import Summit, Surface, whitening
 
 
 def refuse_collinear(problem: Problem, points: np.ndarray) -> None:
@@ -18,7 +18,7 @@ def refuse_collinear(problem: Problem, points: np.ndarray) -> None:
         where = "on the graphs left once the infinite coefficients are fixed"
     else:
         where = "on every graph" + ("" if problem.space.is_whole else " that the constraints allow")
-    relation, count = describe(problem, _sparsest(relations, points), points)
+    relation, count = describe(problem, simplest_relation(relations, points), points)
     raise NoEstimateError(
         f"{relation} is the same {where}, so "
         + ("its coefficient cannot be estimated. Drop it." if count == 1 else
@@ -59,6 +59,26 @@ def fix_boundaries(
             )
 
 
+def escape(surface: Surface, summit: Summit) -> np.ndarray | None:
+    """A direction, over as few terms as possible, in which the surface rises for ever."""
+
+    def rises(summit: Summit) -> bool:
+        heights = surface.points @ summit.heading
+        moving = summit.covariance is None and np.abs(heights).max(initial=0) > 0.05
+        return bool(moving and surface.rises_forever(heights))
+
+    if not rises(summit):
+        return None
+    held = np.zeros(len(summit.step), bool)
+    for index in reversed(range(len(held))):
+        held[index] = True
+        if rises(fewer := surface.summit(held)):
+            summit = fewer
+        else:
+            held[index] = False
+    return summit.heading
+
+
 def unbounded(problem: Problem, direction: np.ndarray, points: np.ndarray) -> NoEstimateError:
     """The error for a likelihood that keeps rising along `direction`."""
     combination, _ = describe(problem, direction, points)
@@ -86,7 +106,7 @@ def _sizes(points: np.ndarray) -> np.ndarray:
     return np.where(sizes > 0, sizes, 1.0)
 
 
-def _sparsest(relations: np.ndarray, points: np.ndarray) -> np.ndarray:
+def simplest_relation(relations: np.ndarray, points: np.ndarray) -> np.ndarray:
     """One relation among as few terms as elimination finds, with a positive lead."""
     sizes = _sizes(points)
     rows = list(relations.T * sizes)

@@ -13,7 +13,7 @@ import numpy as np
 from ergm.diagnostics.degeneracy import edge_ceiling, ran_away, second_mode
 from ergm.errors import ConvergenceError, NoEstimateError
 from ergm.inference.exact import undetermined_decay
-from ergm.inference.existence import describe, unbounded
+from ergm.inference.existence import describe, simplest_relation, unbounded
 from ergm.inference.explorer import Explorer, Sample, error_of_mean
 from ergm.inference.problem import Estimate, Problem, Resources
 from ergm.inference.surface import Ratio, Summit, whitening
@@ -22,7 +22,7 @@ from ergm.samplers.convergence import r_hat
 from ergm.samplers.ensemble import Runaway
 
 #: The Monte Carlo error of every coefficient ends below this many standard errors.
-MOST_ERROR = 0.05
+MOST_ERROR = 0.03
 
 _MOST_ITERATIONS = 60
 _MOST_RUNAWAYS = 5
@@ -31,7 +31,7 @@ _LARGEST_DECAY = 12.0
 # Work is in units of `Chain.sweep_cost`. A little is spent even where less would do.
 _WORK_WHILE_SEARCHING = 1e4
 _WORK_AT_THE_END = 1e5
-_WORK_FOR_TWO_STARS = 3e6
+_WORK_FOR_TWO_WELLS = 1e6
 _WORK_IN_ALL = 5e8
 _SWEEPS_IN_ALL = 50_000
 
@@ -140,8 +140,8 @@ class Search:
             explorer.stage = stage
             explorer.move_to(problem.local.on(explorer.space), rebuild=True)
         least = 30 + 4 * len(problem.local.columns)
-        work = _WORK_FOR_TWO_STARS / 10 if self.two_star else _WORK_WHILE_SEARCHING
-        return self._extend(problem, max(least, self.explorers[0].affordable(work)), rounds=2)
+        affordable = self.explorers[0].affordable(_WORK_WHILE_SEARCHING)
+        return self._extend(problem, max(least, affordable), rounds=2)
 
     def _extend(self, problem: Problem, effective: float, rounds: int) -> _Point:
         watch = problem.local.select
@@ -150,7 +150,8 @@ class Search:
     def _finish(self, point: _Point) -> Estimate | _Point | None:
         """If `point` is close to the estimate, sample on there. Returns the outcome."""
         problem, main = point.problem, self.explorers[0]
-        work = _WORK_FOR_TWO_STARS if self.two_star else _WORK_AT_THE_END
+        two_wells = self.two_star and _has_two_wells(problem)
+        work = _WORK_FOR_TWO_WELLS if two_wells else _WORK_AT_THE_END
         effective = 0.0
         while not self._exhausted:
             summit, held = _summit(point)
@@ -240,8 +241,9 @@ class Search:
         drift = flat @ np.linalg.lstsq(changes @ flat, changes @ moved)[0]
         if self._length(point.problem, drift) > 4:
             raise unbounded(point.problem, drift, changes)
+        relation, _ = describe(point.problem, simplest_relation(flat, changes), changes)
         raise NoEstimateError(
-            f"{describe(point.problem, flat[:, 0], changes)[0]} has the observed value in every "
+            f"{relation} has the observed value in every "
             "simulated graph, so the data say nothing about it. Either the constraints fix it or "
             "it is as extreme as it can be. Drop one of these terms."
         )
@@ -268,6 +270,11 @@ class Search:
             f"chains take about {self.explorers[0].time:,.0f} sweeps to forget where they were. "
             + (modes or "The model may be close to degenerate: use smaller decays or fewer terms.")
         )
+
+
+def _has_two_wells(problem: Problem) -> bool:
+    model = as_two_star(problem.local.on(problem.space))
+    return model is not None and len(model.phase.roots) > 1
 
 
 def _summit(point: _Point) -> tuple[Summit, np.ndarray]:

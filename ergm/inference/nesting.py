@@ -5,7 +5,6 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from ergm.inference.assessment import dyads_within, groups_of
 from ergm.inference.fit import Fit
 from ergm.models.specification import Specification, is_curved
 from ergm.network.graph import Graph
@@ -165,17 +164,17 @@ def _inside(small: Fit, large: Fit, large_terms: Terms) -> bool:
 
 def _probes(specification: Specification, width: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """Graphs from sparser than the observed one to denser, each with dyads to toggle in it."""
-    space, groups = specification.space, groups_of(specification)
+    space = specification.space
     rng, edges = np.random.default_rng(0), space.network.edges
     size = max(_VALUES_PER_PROBE // width, _LEAST_DYADS_PER_PROBE)
     share = min(1.0, size / space.free_count)
     ties = edges[space.is_free(edges)]
-    extra = dyads_within(space, groups, min(0.3, len(edges) / space.free_count), rng)
+    extra = space.random_dyads(min(0.3, len(edges) / space.free_count), rng)
     denser = space.network.from_keys(np.union1d(*map(space.network.keys, (edges, extra))))
     sparser = np.concatenate([space.fixed_edges, ties[::2]])
     some_ties = rng.permutation(ties)[:size]
     return [
-        (graph, np.concatenate([some_ties, dyads_within(space, groups, share, rng)]))
+        (graph, np.concatenate([some_ties, space.random_dyads(share, rng)]))
         for graph in (edges, sparser, denser)
     ]
 

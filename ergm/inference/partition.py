@@ -86,7 +86,7 @@ def log_partition(
         explorer = Explorer(space, resources)
         explorer.restart(typical)
         ratio = _log_ratio(BoundModel(terms, space, parameters), reference, origin, explorer)
-        shift = np.where(np.isinf(parameters), 0, parameters) - np.nan_to_num(reference, 0, 0, 0)
+        shift = _finite(parameters) - _finite(reference)
         known = _independent_log_partition(terms, space, reference, resources)
         return LogValue(known + ratio.value + float(shift @ origin), ratio.se)
 
@@ -142,10 +142,14 @@ def _independent_log_partition(
     terms: Terms, space: SampleSpace, parameters: np.ndarray, resources: Resources
 ) -> float:
     design = Design.of(terms.independent_part, space, no_edges(), resources)
-    finite = np.where(np.isinf(parameters), 0.0, parameters)
+    finite = _finite(parameters)
     pull, log_odds = design.rows @ np.sign(parameters - finite), design.rows @ finite
     each = np.where(pull == 0, np.logaddexp(0, log_odds), log_odds * (pull > 0))
     return float(design.totals @ each + finite @ terms.evaluate(space.fixed_edges))
+
+
+def _finite(parameters: np.ndarray) -> np.ndarray:
+    return np.where(np.isinf(parameters), 0.0, parameters)
 
 
 @attrs.define
@@ -180,7 +184,7 @@ def _log_ratio(
     """log Z(model) - log Z(reference), with the statistics measured from `origin`."""
     shared = np.isinf(reference)
     limited = np.nan_to_num(model.parameters, posinf=_NEARLY_INFINITE, neginf=-_NEARLY_INFINITE)
-    direction = np.where(shared, 0.0, limited - np.nan_to_num(reference, posinf=0, neginf=0))
+    direction = np.where(shared, 0.0, limited - _finite(reference))
     explorer.stage, explorer.ceiling = "Estimating the log-likelihood", math.inf
 
     def height(statistics: np.ndarray) -> np.ndarray:

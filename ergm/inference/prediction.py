@@ -8,7 +8,7 @@ import numpy as np
 
 from ergm import memory, threads
 from ergm.errors import ErgmWarning, InputError, one_of
-from ergm.inference.assessment import completions, dyads_within, groups_of
+from ergm.inference.assessment import completions, groups_of
 from ergm.inference.design import Design
 from ergm.inference.problem import Resources
 from ergm.inference.wald import wald_table, without_decays
@@ -136,7 +136,7 @@ def _read_pairs(fit: "Fit", pairs: Any, rng: np.random.Generator) -> np.ndarray:
     """Rows of node numbers, with the ends in the order given."""
     network = fit.network
     if pairs is None:
-        return _all_dyads(network, groups_of(fit.specification), rng)
+        return _all_dyads(network, groups_of(fit.specification))
     if isinstance(pairs, str):
         one_of(pairs, "pairs, as a word,", ["missing"])
         return network.missing
@@ -153,7 +153,7 @@ def _read_pairs(fit: "Fit", pairs: Any, rng: np.random.Generator) -> np.ndarray:
     return np.where(kept[:, None], dyads, dyads[:, ::-1])
 
 
-def _all_dyads(network: Network, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _all_dyads(network: Network, groups: np.ndarray) -> np.ndarray:
     """The dyads within each network, in the order of the nodes."""
     sizes = np.bincount(groups)
     count = min(network.dyad_count, int(sizes @ sizes))
@@ -162,7 +162,8 @@ def _all_dyads(network: Network, groups: np.ndarray, rng: np.random.Generator) -
         f"The probabilities of {count:,} dyads",
         "Pass the pairs that you need.",
     )
-    return dyads_within(SampleSpace.whole(network), groups, 1.0, rng)
+    within = SampleSpace.whole(network).closing(groups, ~np.eye(len(sizes), dtype=bool))
+    return network.from_keys(np.sort(network.keys(within.free_dyads())))
 
 
 def _average(

@@ -90,8 +90,8 @@ class Problem:
         """The problem with zero coefficients, and decays held at their starting values."""
         names = specification.names
         values, fixed = np.zeros(len(names)), np.zeros(len(names), bool)
-        for statistic, place in zip(specification.statistics, specification.places):
-            fixed[place] = isinstance(statistic, Offset)
+        for statistic, places in zip(specification.statistics, specification.places):
+            fixed[places] = isinstance(statistic, Offset)
         offset_names = tuple(name for name, is_offset in zip(names, fixed) if is_offset)
         if (offsets is None) != (not offset_names) and (offset_names or np.size(offsets)):
             raise InputError(

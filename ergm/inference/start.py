@@ -6,23 +6,18 @@ from functools import partial
 import attrs
 import numpy as np
 
-from ergm.diagnostics.degeneracy import edge_ceiling
 from ergm.inference.design import Design
-from ergm.inference.existence import fix_boundaries, refuse_collinear, unbounded
-from ergm.inference.explorer import Explorer
+from ergm.inference.existence import escape, fix_boundaries, unbounded
+from ergm.inference.extremes import is_extreme, refuse_related, shrunk_estimate
 from ergm.inference.problem import Problem, Resources
-from ergm.inference.surface import Logistic, whitening
-from ergm.models.bound import BoundModel
+from ergm.inference.surface import Logistic
 from ergm.models.two_star.model import TwoStarModel, as_two_star
 from ergm.network.compact import EdgeList
-from ergm.network.graph import Graph
 from ergm.network.space import SampleSpace
-from ergm.samplers.ensemble import Runaway
 
 # Past this many dyads, a sample of them is good enough for a first guess.
 _MOST_DYADS = 2_000_000
 _SAMPLED_DYADS = 200_000
-_PROBED_NODES = 60
 _STEP_GAUGES = 500
 
 
@@ -51,28 +46,22 @@ def find_start(problem: Problem, resources: Resources) -> Start:
         design = Design.of(terms, space, network.edges, resources)
     else:
         design = Design.sampled(terms, space, network.edges, _SAMPLED_DYADS, resources.rng)
-    if whitening(problem.local.select(design.rows))[1].size:
-        # Terms may coincide on the observed network only, so look at other graphs too.
-        rows = np.concatenate([design.rows, _other_changes(problem, resources.rng)])
-        refuse_collinear(problem, problem.local.select(rows))
+    refuse_related(problem, problem.local.select(design.rows), resources.rng)
 
     def surface_of(problem: Problem) -> Logistic:
         return design.surface(problem.local)
 
-    is_extreme = partial(_is_extreme, design, resources)
-    problem = fix_boundaries(problem, surface_of, is_extreme)
+    confirmed = partial(is_extreme, surface_of, resources)
+    problem = fix_boundaries(problem, surface_of, confirmed)
     surface = surface_of(problem)
     summit = surface.summit()
-    if summit.covariance is None and surface.rises_forever(surface.points @ summit.heading):
-        if np.abs(surface.points @ summit.heading).max(initial=0) > 0.05 and is_extreme(
-            problem, summit.heading
-        ):
-            raise unbounded(problem, summit.heading, surface.points)
-    safe = _regression(problem, design, only_independent=True)
+    if (direction := escape(surface, summit)) is not None and confirmed(problem, direction):
+        raise unbounded(problem, direction, surface.points)
+    safe = shrunk_estimate(problem, surface, only_independent=True)
     if (two_star := _two_star_guess(problem)) is not None:
         guess = two_star
     elif summit.covariance is None or problem.space.has_one_size:
-        guess = _regression(problem, design, only_independent=False)
+        guess = shrunk_estimate(problem, surface, only_independent=False)
     else:
         guess = problem.moved(summit.step)
     guess, safe = guess.with_free_decays(), safe.with_free_decays()
@@ -84,70 +73,6 @@ def _without_bounds(space: SampleSpace) -> SampleSpace:
     if not space.has_one_size:
         return space
     return attrs.evolve(space, lower=None, upper=None, keeps_edge_count=False)
-
-
-def _regression(problem: Problem, design: Design, only_independent: bool) -> Problem:
-    """A pseudo-likelihood estimate, shrunk so that it is finite."""
-    local = problem.local
-    surface = design.surface(local).shrunk()
-    held = only_independent & ~local.terms.independent_columns[local.columns]
-    if problem.space.has_one_size:
-        # The constraints play the part of an edge term.
-        points = np.column_stack([surface.points, np.ones(len(surface.points))])
-        step = attrs.evolve(surface, points=points).summit(np.append(held, False)).step[:-1]
-        return problem.moved(step)
-    return problem.moved(surface.summit(held).step)
-
-
-def _other_changes(problem: Problem, rng: np.random.Generator) -> np.ndarray:
-    """Change statistics of random graphs on a few nodes, from sparse to dense."""
-    space, terms = problem.space, problem.local.terms
-    n, rows = space.network.n, []
-    for density in np.geomspace(1 / min(n, _PROBED_NODES), 0.95, 12):
-        among = np.sort(rng.permutation(n)[:_PROBED_NODES]).astype(np.int32)
-        edges = np.concatenate([space.fixed_edges, space.random_dyads(density, rng, among)])
-        dyads = rng.permutation(space.random_dyads(1.0, rng, among))[:300]
-        rows.append(terms.change_statistics(Graph.holding(space.network, edges), dyads))
-    return np.concatenate(rows)
-
-
-def _is_extreme(
-    design: Design, resources: Resources, problem: Problem, direction: np.ndarray
-) -> bool:
-    """Whether chains pushed along `direction` fail to pass the observed network.
-
-    That no change of one dyad passes it is already known. For dyad-independent terms that
-    settles it, but others may need several changes.
-    """
-    local, space = problem.local, problem.space
-    effects = np.abs(direction) * np.abs(local.select(design.rows)).max(axis=0, initial=0).clip(
-        1e-9
-    )
-    involved = local.columns[effects > 1e-3 * effects.max()]
-    heights = np.abs(local.select(design.rows) @ direction)
-    if local.terms.independent_columns[involved].all():
-        return bool(heights.any())
-    unit = np.median(heights[heights > 1e-6 * heights.max()]) if heights.any() else 1.0
-
-    def passes(statistics: np.ndarray) -> bool:
-        return bool((local.select(statistics - local.observed) @ direction > 1e-4 * unit).any())
-
-    if space.holds(space.fixed_edges) and passes(local.terms.evaluate(space.fixed_edges)):
-        return False
-    base = _regression(problem, design, only_independent=True).local.parameters
-    explorer = Explorer(space, resources, edge_ceiling(space))
-    explorer.stage = "Checking that an estimate exists"
-    for push in 0.0, 1.0, 3.0:
-        parameters = base.copy()
-        parameters[local.columns] += push * direction / unit
-        try:
-            explorer.move_to(BoundModel(local.terms, space, parameters))
-            found = explorer.sample(max(20, explorer.affordable(1e5)), local.select, rounds=1)
-        except Runaway:
-            return False
-        if passes(found.statistics):
-            return False
-    return True
 
 
 def _two_star_guess(problem: Problem) -> Problem | None:

@@ -1,6 +1,6 @@
 """A model without its coefficients: a network, statistics and constraints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from typing import Any, TypeGuard
@@ -26,7 +26,7 @@ from ergm.statistics.formula import parse
 from ergm.statistics.terms import Terms, bind
 from ergm.statistics.vocabulary import as_statistics
 
-_CONSTRAINTS = {
+_CONSTRAINTS: dict[str, Callable[..., Constraint]] = {
     "bd": BoundedDegrees,
     "blocks": Blocks,
     "edges": FixedEdgeCount,

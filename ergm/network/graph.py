@@ -1,11 +1,11 @@
 """The changing graph that compiled code works on.
 
 Each node has a row of out-neighbours, and in a directed graph a row of in-neighbours.
-Rows are kept in one or both of two forms:
+Rows are kept in one of two forms:
 
-- lists in one growing pool, so that memory is proportional to nodes plus edges;
-- bits, where n is small or the graph dense. Where bits are short to scan, they are the only
-  form kept up to date, and a list is written out when it is asked for.
+- bits, where they are no longer than a list would be: in small or dense graphs. A list is
+  then written out when it is asked for;
+- lists in one growing pool, so that memory is proportional to nodes plus edges.
 """
 
 import ctypes
@@ -16,7 +16,20 @@ import numpy as np
 
 from ergm import memory, threads
 from ergm.compiling import Ints, Longs, Struct, Words, compiled, helper
-from ergm.compiling.machine import is_set, lowest_bit, popcount, resized, shifted, view, wide
+from ergm.compiling.machine import (
+    MATCH_WIDTH,
+    WANTED_WIDTH,
+    is_set,
+    keep_scalar,
+    lowest_bit,
+    matches,
+    matches_any,
+    popcount,
+    resized,
+    shifted,
+    view,
+    wide,
+)
 from ergm.errors import TooLargeError
 from ergm.network.network import Network
 
@@ -29,7 +42,6 @@ IN = 1
 _START, _DEGREE, _CAPACITY = range(3)
 _BLOCK = 4
 _BYTES_PER_EDGE = 64
-_MOST_NODES_ALWAYS_WITH_BITS = 2560
 _ONE = np.uint64(1)
 
 _free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
@@ -52,10 +64,10 @@ class Graph(Struct):
 
     rows: Ints
     in_rows: int
-    listed: int
     pool: Ints
     pool_used: int
     pool_size: int
+    #: The length of a row of bits, or 0 if rows are lists.
     words: int
     bits: Words
     found: Ints
@@ -70,9 +82,7 @@ class Graph(Struct):
         n, edges = network.n, len(room_for)
         row_count = 2 * n if network.directed else n
         words = -(-n // 64)
-        mean_degree = 2 * edges / row_count
-        has_bits = n <= _MOST_NODES_ALWAYS_WITH_BITS or words <= 4 * mean_degree
-        listed = not has_bits or words > max(4.0, mean_degree / 4)
+        listed = words > max(4, 2 * edges / row_count) or row_count * words >= 2**27
         memory.require(
             edges * _BYTES_PER_EDGE + row_count * 64,
             f"A graph of {n:,} nodes and {edges:,} edges",
@@ -93,10 +103,9 @@ class Graph(Struct):
             scratch=np.empty(max(4 * n, 64), np.int64),
             rows=rows,
             in_rows=row_count - n,
-            listed=listed,
             pool_used=blocks.sum() * _BLOCK,
-            words=words if has_bits else 0,
-            bits=np.zeros(row_count * words * has_bits, np.uint64),
+            words=0 if listed else words,
+            bits=np.zeros(0 if listed else row_count * words, np.uint64),
             found=np.empty(n + 1, np.int32),
             seen=np.zeros(n, np.int32),
             edge_capacity=edges + 16,
@@ -153,7 +162,7 @@ class Graph(Struct):
     def neighbors(self, node: int, side: int = OUT) -> np.ndarray:
         """The neighbours, in no particular order. Read it, never write to it."""
         row = node + side * self.in_rows
-        if not self.listed:
+        if self.words:
             _write_common_bits(self, row, row, _list(self, row))
         return view(_list(self, row), _degree(self, row))
 
@@ -161,7 +170,7 @@ class Graph(Struct):
     def neighbor(self, node: int, index: int, side: int = OUT) -> int:
         """``neighbors(node, side)[index]``, found faster."""
         row = node + side * self.in_rows
-        if self.listed:
+        if not self.words:
             return wide(_list(self, row)[index])
         return _nth_bit(shifted(self.bits, row * self.words), self.words, index)
 
@@ -169,7 +178,7 @@ class Graph(Struct):
     def has_edge(self, i: int, j: int) -> bool:
         """Whether there is a tie from `i` to `j`."""
         if self.words:
-            return _bit(self, i, j) != 0
+            return self.bits[i * self.words + (j >> 6)] >> np.uint64(j & 63) & _ONE != 0
         row, wanted = wide(i), wide(j)
         if _degree(self, row) > 16 and _degree(self, j + self.in_rows) < _degree(self, row):
             row, wanted = j + self.in_rows, wide(i)
@@ -179,7 +188,7 @@ class Graph(Struct):
     def shared(self, i: int, j: int, i_side: int = OUT, j_side: int = OUT) -> int:
         """The number of nodes that are neighbours of both `i` and `j`."""
         first, second = i + i_side * self.in_rows, j + j_side * self.in_rows
-        if self.listed:
+        if not self.words:
             return _write_common_lists(self, first, second, self.found, 0)
         count = 0
         for word in range(self.words):
@@ -193,7 +202,7 @@ class Graph(Struct):
         """The nodes that are neighbours of both `i` and `j`. The next call overwrites it."""
         first, second = i + i_side * self.in_rows, j + j_side * self.in_rows
         target = shifted(self.found, 1)
-        if self.listed:
+        if not self.words:
             return view(target, _write_common_lists(self, first, second, target, 1))
         return view(target, _write_common_bits(self, first, second, target))
 
@@ -247,25 +256,25 @@ def _list(graph: Graph, row: int) -> Ints:
 
 
 @helper
-def _bit(graph: Graph, row: int, node: int) -> int:
-    return wide((graph.bits[row * graph.words + (node >> 6)] >> np.uint64(node & 63)) & _ONE)
-
-
-@helper
 def _position(nodes: Ints, length: int, wanted: int) -> int:
-    # No early exit, so that the loop vectorises.
-    position = 0
-    for index in range(length):
-        position += (index + 1) * (nodes[index] == wanted)
-    return position - 1
+    """Where `wanted` is among the nodes, or -1. It reads a little past their end."""
+    start, found = 0, matches(nodes, wanted)
+    while start + MATCH_WIDTH < length and found == 0:
+        start += MATCH_WIDTH
+        found = matches(shifted(nodes, start), wanted)
+    position = start + lowest_bit(found)
+    return position if (found != 0) & (position < length) else -1
 
 
 @helper
 def _nth_bit(bits: Words, words: int, index: int) -> int:
-    word = 0
-    while word < words - 1 and index >= popcount(bits[word]):
-        index -= popcount(bits[word])
-        word += 1
+    word = seen = before = 0
+    for each in range(words - 1):
+        keep_scalar()
+        seen += popcount(bits[each])
+        word += seen <= index
+        before = seen if seen <= index else before
+    index -= before
     remaining, position = bits[word], 0
     for width in (32, 16, 8, 4, 2, 1):
         below = popcount((remaining >> np.uint64(position)) & np.uint64((1 << width) - 1))
@@ -280,6 +289,10 @@ def _write_common_bits(graph: Graph, first: int, second: int, target: Ints) -> i
     count = 0
     for word in range(graph.words):
         both = graph.bits[first * graph.words + word] & graph.bits[second * graph.words + word]
+        # Most words hold at most one, so take the first without a branch.
+        target[count] = 64 * word + lowest_bit(both)
+        count += both != 0
+        both &= both - _ONE
         while both:
             target[count] = 64 * word + lowest_bit(both)
             count += 1
@@ -293,22 +306,26 @@ def _write_common_lists(graph: Graph, first: int, second: int, target: Ints, ste
     if _degree(graph, first) > _degree(graph, second):
         first, second = second, first
     short, long, length = _list(graph, first), _list(graph, second), _degree(graph, second)
-    count = 0
-    if graph.words:
-        for index in range(_degree(graph, first)):
-            target[count * step] = short[index]
-            count += _bit(graph, second, short[index])
-    elif _degree(graph, first) <= 12:
-        for index in range(_degree(graph, first)):
-            target[count * step] = short[index]
-            count += _position(long, length, short[index]) >= 0
+    count, few = 0, _degree(graph, first)
+    if few <= 4 * WANTED_WIDTH:
+        for start in range(0, length, MATCH_WIDTH):
+            found = matches_any(shifted(long, start), short, few)
+            for skip in range(WANTED_WIDTH, few, WANTED_WIDTH):
+                keep_scalar()
+                found |= matches_any(shifted(long, start), shifted(short, skip), few - skip)
+            found &= (1 << min(length - start, MATCH_WIDTH)) - 1
+            count += 0 if step else popcount(found)
+            while step and found:
+                target[count] = long[start + lowest_bit(found)]
+                count += 1
+                found &= found - 1
     else:
-        for index in range(_degree(graph, first)):
+        for index in range(few):
             graph.seen[short[index]] = 1
         for index in range(length):
             target[count * step] = long[index]
             count += graph.seen[long[index]]
-        for index in range(_degree(graph, first)):
+        for index in range(few):
             graph.seen[short[index]] = 0
     return count
 
@@ -318,7 +335,7 @@ def _link(graph: Graph, row: int, node: int) -> None:
     degree = _degree(graph, row)
     if graph.words:
         graph.bits[row * graph.words + (node >> 6)] |= _ONE << np.uint64(node & 63)
-    if graph.listed:
+    else:
         if degree == graph.rows[4 * row + _CAPACITY]:
             _move_to_larger_list(graph, row)
         _list(graph, row)[degree] = node
@@ -330,7 +347,7 @@ def _unlink(graph: Graph, row: int, node: int) -> None:
     last = _degree(graph, row) - 1
     if graph.words:
         graph.bits[row * graph.words + (node >> 6)] ^= _ONE << np.uint64(node & 63)
-    if graph.listed:
+    else:
         nodes = _list(graph, row)
         nodes[_position(nodes, last + 1, node)] = nodes[last]
     graph.rows[4 * row + _DEGREE] = last
@@ -341,7 +358,7 @@ def _move_to_larger_list(graph: Graph, row: int) -> None:
     capacity = 2 * graph.rows[4 * row + _CAPACITY]
     if graph.pool_used + capacity > graph.pool_size:
         graph.pool_size = 2 * (graph.pool_used + capacity)
-        graph.pool = resized(graph.pool, graph.pool_size)
+        graph.pool = resized(graph.pool, graph.pool_size + MATCH_WIDTH)
     old = _list(graph, row)
     for index in range(_degree(graph, row)):
         graph.pool[graph.pool_used + index] = old[index]
@@ -353,7 +370,7 @@ def _move_to_larger_list(graph: Graph, row: int) -> None:
 @compiled
 def _allocate(graph: Graph) -> None:
     graph.pool_size = graph.pool_used
-    graph.pool = resized(graph.pool, graph.pool_size)
+    graph.pool = resized(graph.pool, graph.pool_size + MATCH_WIDTH)
     graph.edge_list = resized(graph.edge_list, 2 * graph.edge_capacity)
 
 

@@ -12,7 +12,7 @@ from ergm.compiling.machine import wide
 from ergm.errors import InputError, listing
 from ergm.network.compact import EdgeList
 from ergm.network.graph import IN, Graph
-from ergm.network.network import Network
+from ergm.network.network import Network, no_edges
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -141,23 +141,26 @@ class SampleSpace:
         if self.only is not None:
             dyads = network.from_keys(self.only[rng.random(len(self.only)) < density])
             return dyads[self.is_free(dyads)]
-        tails = heads = np.arange(network.n, dtype=np.int32) if among is None else among
-        if network.modes is not None:
-            tails, heads = (tails[network.modes[tails] == mode] for mode in (0, 1))
-        cells = len(tails) * len(heads)
         memory.require(
-            50 * density * cells,
+            100 * density * (self.free_count if among is None else len(among) ** 2 / 2),
             f"A graph of {network.n:,} nodes and density {density:.2g}",
             "Use fewer nodes, or a model that keeps graphs sparse.",
         )
-        if density >= 1:
-            chosen = np.arange(cells)
-        else:
-            chosen = rng.choice(cells, rng.binomial(cells, density), replace=False, shuffle=False)
-        row, column = np.divmod(chosen, max(len(heads), 1))
-        if network.kind == "undirected":
-            row, column = row[row < column], column[row < column]
-        dyads = np.column_stack([tails[row], heads[column]])
+        nodes = np.arange(network.n, dtype=np.int32) if among is None else among
+        firsts = nodes if network.modes is None else nodes[network.modes[nodes] == 0]
+        parts = [no_edges()]
+        for block in np.unique(self.classes[firsts]):
+            tails, heads = (
+                firsts[self.classes[firsts] == block],
+                nodes[self.open[block][self.classes[nodes]]],
+            )
+            chosen = _random_cells(len(tails) * len(heads), density, rng)
+            row, column = np.divmod(chosen, max(len(heads), 1))
+            dyads = np.column_stack([tails[row], heads[column]])
+            parts.append(
+                dyads[dyads[:, 0] < dyads[:, 1]] if network.kind == "undirected" else dyads
+            )
+        dyads = np.concatenate(parts)
         return dyads[self.is_free(dyads)]
 
     @cached_property
@@ -186,7 +189,7 @@ class SampleSpace:
             return f"changes the fixed dyads {listing(dyads)}"
         degrees = EdgeList(network, edges).degrees()
         if (outside := (degrees != np.clip(degrees, self.lower, self.upper)).any(axis=0)).any():
-            nodes = (network.labels[node] for node in np.flatnonzero(outside))
+            nodes = (network.labels[node] for node in np.flatnonzero(outside).tolist())
             return f"breaks the degree bounds at nodes {listing(nodes)}"
         if self.keeps_edge_count and len(edges) != len(network.edges):
             return f"has {len(edges)} edges, not {len(network.edges)}"
@@ -214,6 +217,12 @@ class SampleSpace:
             has_upper=self.upper is not None,
             upper=() if self.upper is None else self.upper,
         )
+
+
+def _random_cells(count: int, density: float, rng: np.random.Generator) -> np.ndarray:
+    if density >= 1:
+        return np.arange(count)
+    return rng.choice(count, rng.binomial(count, density), replace=False, shuffle=False)
 
 
 class Space(Struct):

@@ -47,7 +47,9 @@ class AuxiliaryGibbs(Sampler):
         return None
 
     def prepare(self, model: ERGM) -> Starter:
-        return partial(_AuxiliaryChain, self, model, as_two_star(model))
+        two_star = as_two_star(model)
+        assert two_star is not None
+        return partial(_AuxiliaryChain, self, model, two_star)
 
     def ends(self, model: ERGM, rng: np.random.Generator) -> Sequence[CompactGraph]:
         return EdgeList(model.network, no_edges()), Complete(model.network)

@@ -82,7 +82,7 @@ class Counts(Struct):
 
 def _aligned(length: int, dtype: type) -> np.ndarray:
     """Zeros that begin a cache line and share none with other arrays."""
-    block = np.zeros(length + 32, dtype)
+    block: np.ndarray = np.zeros(length + 32, dtype)
     start = -block.ctypes.data % 64 // block.itemsize
     return block[start : start + length]
 
@@ -109,7 +109,7 @@ def _set_odds(sweep: Sweep) -> None:
 
 @helper
 def _decide_roughly(
-    bits: int, tail_odds: float, head_odds: float, margin: float
+    bits: int, tail_odds: float, head_odds: float, margin: np.float32
 ) -> tuple[bool, bool]:
     """Whether the dyad is an edge, and whether that was too close to call."""
     odds = tail_odds * head_odds

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import attrs
 import numpy as np
@@ -34,14 +34,14 @@ class Batch:
         """The draws of several batches, one after another."""
         if len(batches) == 1:
             return batches[0]
-        fields = {}
+        fields: dict[str, Any] = {}
         for name in attrs.fields_dict(cls):
             parts = [getattr(batch, name) for batch in batches]
             if isinstance(parts[0], np.ndarray):
                 fields[name] = np.concatenate(parts)
             elif parts[0] is not None:
-                fields[name] = [item for part in parts for item in part]  # type: ignore[assignment]
-        return cls(**fields)  # type: ignore[arg-type]
+                fields[name] = [item for part in parts for item in part]
+        return cls(**fields)
 
 
 class Chain(ABC):
@@ -102,13 +102,16 @@ class Chain(ABC):
         """Like `trace`, but also record what `keep` asks for."""
         if keep == "statistics":
             return self.trace(draws, thin)
-        traces, kept = [], []
+        traces, graphs, degrees = [], [], []
         for _ in range(draws):
             traces.append(self.trace(1, thin))
-            kept.append(self.snapshot() if keep == "graphs" else self.snapshot().degrees())
-        return attrs.evolve(
-            Batch.joined(traces), **{keep: kept if keep == "graphs" else np.array(kept)}
-        )  # type: ignore[arg-type]
+            if keep == "graphs":
+                graphs.append(self.snapshot())
+            else:
+                degrees.append(self.snapshot().degrees())
+        if keep == "graphs":
+            return attrs.evolve(Batch.joined(traces), graphs=graphs)
+        return attrs.evolve(Batch.joined(traces), degrees=np.array(degrees))
 
 
 class Sampler(ABC):

@@ -14,8 +14,8 @@ def _halves(traces: np.ndarray) -> np.ndarray:
 
 def varying(traces: np.ndarray) -> np.ndarray:
     """Which columns change by more than the rounding of running sums."""
-    flat = traces.reshape(-1, traces.shape[-1])
-    return np.ptp(flat, axis=0) > 1e-9 * np.abs(flat).max(axis=0).clip(1)
+    highest, lowest = traces.max(axis=(0, 1)), traces.min(axis=(0, 1))
+    return highest - lowest > 1e-9 * np.maximum(highest, -lowest).clip(1)
 
 
 def _variances(halves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

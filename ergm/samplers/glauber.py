@@ -1,6 +1,5 @@
 """Glauber dynamics: each dyad in turn is drawn given all the others."""
 
-import math
 from functools import partial
 
 import attrs
@@ -11,7 +10,7 @@ from ergm.models.base import ERGM
 from ergm.network.graph import Graph
 from ergm.network.space import Space
 from ergm.samplers.base import Sampler, Starter
-from ergm.samplers.graph_chain import GraphChain, Tally, apply, log_odds, record
+from ergm.samplers.graph_chain import GraphChain, Tally, apply, is_below_exp, log_odds, record
 from ergm.statistics.terms import Changes
 from ergm.streams import Random
 
@@ -51,11 +50,11 @@ def _update(
     if was_present:
         graph.remove(i, j)
     changes.write(graph, i, j, tally.changes)
-    odds_against = math.exp(-log_odds(tally, changes, tally.changes))
-    present = random.uniform() * (1 + odds_against) < 1 and space.has_room(graph, i, j)
+    level, gain = random.uniform(), log_odds(tally, changes, tally.changes)
+    present = is_below_exp(level, 1 - level, gain) and space.has_room(graph, i, j)
     if present:
         graph.add(i, j)
-    apply(tally, changes, tally.changes, float(present) - float(was_present))
+    apply(tally, changes, tally.changes, 1.0 * present - was_present)
 
 
 @compiled

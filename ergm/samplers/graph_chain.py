@@ -1,10 +1,12 @@
 """What chains on the compiled graph have in common."""
 
+import math
 from abc import abstractmethod
 
 import numpy as np
 
 from ergm.compiling import Floats, Struct, helper
+from ergm.compiling.machine import float_from_bits, keep_scalar, wide
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph
 from ergm.network.graph import Graph
@@ -26,14 +28,27 @@ def log_odds(tally: Tally, changes: Changes, change: Floats) -> float:
     """What a row of change statistics adds to the Hamiltonian."""
     total = 0.0
     for k in range(changes.size):
+        keep_scalar()
         total += tally.coefficients[k] * change[k]
     return total
+
+
+@helper
+def is_below_exp(level: float, scale: float, exponent: float) -> bool:
+    """Whether ``level < scale * exp(exponent)``. Mostly, a rough exponential settles it."""
+    # Linear between powers of two, so too high by a factor of 1 to 1.062.
+    power = min(max(exponent * (1 / math.log(2)), -1000.0), 1000.0)
+    rough = scale * float_from_bits(wide((power + 1023) * 2.0**52))
+    if abs(level - 0.97 * rough) > 0.031 * rough:
+        return level < rough
+    return level < scale * math.exp(exponent)
 
 
 @helper
 def apply(tally: Tally, changes: Changes, change: Floats, sign: float) -> None:
     """Count an edge as added (`sign` 1) or removed (-1)."""
     for k in range(changes.size):
+        keep_scalar()
         tally.values[k] += sign * change[k]
 
 

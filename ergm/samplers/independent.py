@@ -142,7 +142,7 @@ class _IndependentChain(Chain):
 
 @helper
 def _exponential(random: Random) -> float:
-    return -math.log(1 - random.uniform())
+    return -math.log(random.uniform())
 
 
 @helper

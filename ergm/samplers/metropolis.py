@@ -16,7 +16,7 @@ from ergm.network.compact import CompactGraph
 from ergm.network.graph import Graph
 from ergm.network.space import SampleSpace, Space
 from ergm.samplers.base import Sampler, Starter
-from ergm.samplers.graph_chain import GraphChain, Tally, apply, log_odds, record
+from ergm.samplers.graph_chain import GraphChain, Tally, apply, is_below_exp, log_odds, record
 from ergm.samplers.mixture import Mixture, best_weights, draw, probability, survey
 from ergm.samplers.proposals import Births, Proposal, TieNoTie, proposals_for
 from ergm.samplers.rewiring import MAX_TOGGLES, Rewiring, plan
@@ -114,7 +114,7 @@ class _MetropolisChain(GraphChain):
         self._fit_moves_to_graph()
         if len(self._births) == 1 or self._moves.rewirings_end == 1:
             return
-        tables = []
+        tables: list[np.ndarray] = []
         # One small graph says little, so look at several.
         for _ in range(min(8, 1 + _SURVEYED_EDGES // (self._free_edges + 1))):
             if tables:
@@ -207,7 +207,7 @@ def _step(
         changes.write(graph, i, j, change)
         gain += log_odds(tally, changes, change)
 
-    accepted = ratio > 0 and random.uniform() < ratio * math.exp(gain)
+    accepted = ratio > 0 and is_below_exp(random.uniform(), ratio, gain)
     if accepted and additions:
         graph.add(i, j)
         added += 1

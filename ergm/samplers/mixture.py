@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from ergm.compiling import Floats, Longs, Struct, compiled, helper
-from ergm.compiling.machine import caller
+from ergm.compiling.machine import caller, keep_scalar
 from ergm.network.graph import Graph
 from ergm.samplers.proposals import DYAD, Births
 from ergm.streams import Random
@@ -47,6 +47,7 @@ def draw(mixture: Mixture, graph: Graph, random: Random) -> tuple[int, int]:
     """A dyad to add."""
     level, chosen = random.uniform(), 0
     for k in range(mixture.count - 1):
+        keep_scalar()
         level -= mixture.weights[k]
         chosen += level >= 0
     return _call_draw(mixture.draws[chosen], (mixture.data[chosen], graph, random))

@@ -6,6 +6,7 @@ from ergm.errors import ConvergenceError, TooLargeError
 from ergm.models.base import ERGM, expit
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.graph import Graph
+from ergm.network.network import Network
 
 # With no more dyads than this, the complete graph is a cheap start.
 _FEW_DYADS = 2000
@@ -48,7 +49,7 @@ def dense_phase(model: ERGM, rng: np.random.Generator) -> tuple[float, np.ndarra
     """
     network, space, among = model.network, model.space, None
     if network.n > _MOST_NODES_PROBED_WHOLE:
-        among = np.sort(rng.choice(network.n, _CLIQUE, replace=False)).astype(np.int32)
+        among = some_nodes(network, _CLIQUE, rng)
     edges = space.random_dyads(1.0, rng, among)
     if not (dyads := len(edges)):
         return 1.0, edges, 0
@@ -56,9 +57,35 @@ def dense_phase(model: ERGM, rng: np.random.Generator) -> tuple[float, np.ndarra
     density = 1.0
     while True:
         graph = Graph.holding(network, np.concatenate([space.fixed_edges, edges]))
-        changes = model.terms.change_statistics(graph, probes[: _PROBES if density > 0.1 else None])
-        response = float(expit(changes @ model.finite_parameters).mean())
+        response = _mean_probability(model, graph, probes[: _PROBES if density > 0.1 else None])
         step = np.clip(response / density, 0.01, 1)
         edges, density = edges[rng.random(len(edges)) < step], density * step
         if step > 0.8 or not len(edges):
             return response, edges, dyads
+
+
+def sparse_phase(model: ERGM, rng: np.random.Generator) -> tuple[float, np.ndarray, int]:
+    """As `dense_phase`, but climbing from the sparsest graph."""
+    space, density = model.space, 0.0
+    probes = space.random_dyads(min(1.0, 8 * _PROBES / space.free_count), rng)
+    while True:
+        edges = space.random_dyads(density, rng)
+        graph = Graph.holding(model.network, np.concatenate([space.fixed_edges, edges]))
+        response = _mean_probability(model, graph, probes)
+        if response <= 1.2 * density:
+            return density, edges, space.free_count
+        density = response
+
+
+def some_nodes(network: Network, count: int, rng: np.random.Generator) -> np.ndarray:
+    """About `count` consecutive nodes, of both modes if there are two."""
+    nodes = np.arange(network.n, dtype=np.int32)
+    groups = [nodes] if network.modes is None else [nodes[network.modes == m] for m in (0, 1)]
+    size = count // len(groups)
+    firsts = (rng.integers(max(len(group) - size, 0) + 1) for group in groups)
+    return np.concatenate([group[first : first + size] for group, first in zip(groups, firsts)])
+
+
+def _mean_probability(model: ERGM, graph: Graph, dyads: np.ndarray) -> float:
+    changes = model.terms.change_statistics(graph, dyads)
+    return float(expit(changes @ model.finite_parameters).mean())

@@ -128,7 +128,7 @@ class Statistic:
         values = {key: value for key, value in settings.items() if isinstance(value, numbers.Real)}
         values |= data
         fields = tuple((key, _field_type(name, key, value)) for key, value in values.items())
-        family = _family(type(self), fields)
+        family = _family(name, type(self).change, fields)
         try:
             family.native()
         except NumbaError as error:
@@ -149,6 +149,5 @@ def _field_type(statistic: str, key: str, value: Any) -> Any:
 
 
 @cache
-def _family(statistic: type[Statistic], fields: tuple[tuple[str, Any], ...]) -> type[Change]:
-    body = {"__annotations__": dict(fields), "change": statistic.change}
-    return type(statistic.__name__, (Change,), body)
+def _family(name: str, change: Any, fields: tuple[tuple[str, Any], ...]) -> type[Change]:
+    return type(name, (Change,), {"__annotations__": dict(fields), "change": change})

@@ -10,7 +10,7 @@ from numba import types
 
 from ergm import threads
 from ergm.compiling import Floats, Longs, Struct, compiled
-from ergm.compiling.machine import caller, shifted, wide
+from ergm.compiling.machine import caller, keep_scalar, shifted, wide
 from ergm.errors import InputError
 from ergm.network.graph import Graph
 from ergm.network.network import Network
@@ -33,6 +33,7 @@ class Changes(Struct):
     def write(self, graph: Graph, i: int, j: int, out: Floats) -> None:
         """Write to `out` what the absent edge (i, j) would add to every statistic."""
         for k in range(self.size):
+            keep_scalar()
             out[k] = 0.0
         for term in range(self.term_count):
             target = shifted(out, self.offsets[term])

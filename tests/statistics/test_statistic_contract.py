@@ -60,13 +60,13 @@ def padded(kind, n):
 @each([case for case in CASES if case.local])
 def test_every_layout_gives_the_same_changes(case):
     results, layouts = [], []
-    for n in (CORE, 200, 600, 2600):
+    for n in (CORE, 200, 600):
         network, dyads = padded(case.kind, n)
         terms = Terms(as_statistics(case.statistic), network)
         graph, _ = terms.build(network.edges)
         results.append(terms.change_statistics(graph, dyads))
-        layouts.append((bool(graph.words), bool(graph.listed)))
-    assert layouts == [(True, False), (True, False), (True, True), (False, True)]
+        layouts.append(graph.words)
+    assert layouts == [1, 4, 0]
     assert results[0].any()
     for result in results[1:]:
         assert_allclose(result, results[0], atol=1e-9)

@@ -1,0 +1,31 @@
+from . import constraints as constraints
+from . import proposals as proposals
+from . import statistics as statistics
+from .errors import ConvergenceError as ConvergenceError
+from .errors import DegeneracyError as DegeneracyError
+from .errors import ErgmError as ErgmError
+from .errors import ErgmWarning as ErgmWarning
+from .errors import InputError as InputError
+from .errors import NoEstimateError as NoEstimateError
+from .errors import TooLargeError as TooLargeError
+from .inference.comparison import compare as compare
+from .inference.estimation import fit as fit
+from .inference.fit import Fit as Fit
+from .inference.partition import log_partition as log_partition
+from .models.base import ERGM as ERGM
+from .models.general import GeneralModel as GeneralModel
+from .models.two_star.model import TwoStarModel as TwoStarModel
+from .samplers.auxiliary_gibbs import AuxiliaryGibbs as AuxiliaryGibbs
+from .samplers.base import Chain as Chain
+from .samplers.base import Sampler as Sampler
+from .samplers.draws import Draws as Draws
+from .samplers.enumeration import ExactEnumeration as ExactEnumeration
+from .samplers.glauber import Glauber as Glauber
+from .samplers.independent import Independent as Independent
+from .samplers.metropolis import Metropolis as Metropolis
+from .samplers.sample import sample as sample
+from .statistics.base import Statistic as Statistic
+from .statistics.checking import check_statistic as check_statistic
+from .statistics.summary import summary as summary
+
+__version__: str

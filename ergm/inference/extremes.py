@@ -1,0 +1,89 @@
+"""Looking beyond the observed network, to confirm what its change statistics suggest."""
+
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from ergm.diagnostics.degeneracy import edge_ceiling
+from ergm.inference.existence import refuse_collinear
+from ergm.inference.explorer import Explorer
+from ergm.inference.problem import Problem, Resources
+from ergm.inference.surface import Logistic, whitening
+from ergm.models.bound import BoundModel
+from ergm.network.graph import Graph
+from ergm.samplers.ensemble import Runaway
+from ergm.samplers.starts import some_nodes
+
+_PROBED_NODES = 60
+
+
+def refuse_related(problem: Problem, points: np.ndarray, rng: np.random.Generator) -> None:
+    """Raise if terms that are collinear on the observed network are so on others too."""
+    if whitening(points)[1].size:
+        others = problem.local.select(_other_changes(problem, rng))
+        refuse_collinear(problem, np.concatenate([points, others]))
+
+
+def _other_changes(problem: Problem, rng: np.random.Generator) -> np.ndarray:
+    """Change statistics of random graphs on a few nodes, from sparse to dense."""
+    space, terms = problem.space, problem.local.terms
+    n, rows = space.network.n, []
+    for density in np.geomspace(1 / min(n, _PROBED_NODES), 0.95, 12):
+        among = some_nodes(space.network, _PROBED_NODES, rng)
+        edges = np.concatenate([space.fixed_edges, space.random_dyads(density, rng, among)])
+        dyads = rng.permutation(space.random_dyads(1.0, rng, among))[:300]
+        rows.append(terms.change_statistics(Graph.holding(space.network, edges), dyads))
+    return np.concatenate(rows)
+
+
+def is_extreme(
+    surface_of: Callable[[Problem], Logistic],
+    resources: Resources,
+    problem: Problem,
+    direction: np.ndarray,
+) -> bool:
+    """Whether chains pushed along `direction` fail to pass the observed network.
+
+    That no change of one dyad passes it is already known. For dyad-independent terms that
+    settles it, but others may need several changes.
+    """
+    local, space, surface = problem.local, problem.space, surface_of(problem)
+    effects = np.abs(direction) * np.abs(surface.points).max(axis=0, initial=0).clip(1e-9)
+    involved = local.columns[effects > 1e-3 * effects.max()]
+    heights = np.abs(surface.points @ direction)
+    if local.terms.independent_columns[involved].all():
+        return bool(heights.any())
+    unit = np.median(heights[heights > 1e-6 * heights.max()]) if heights.any() else 1.0
+
+    def passes(statistics: np.ndarray) -> bool:
+        return bool((local.select(statistics - local.observed) @ direction > 1e-4 * unit).any())
+
+    if space.holds(space.fixed_edges) and passes(local.terms.evaluate(space.fixed_edges)):
+        return False
+    base = shrunk_estimate(problem, surface, only_independent=True).local.parameters
+    explorer = Explorer(space, resources, edge_ceiling(space))
+    explorer.stage = "Checking that an estimate exists"
+    for push in 0.0, 1.0, 3.0:
+        parameters = base.copy()
+        parameters[local.columns] += push * direction / unit
+        try:
+            explorer.move_to(BoundModel(local.terms, space, parameters))
+            found = explorer.sample(max(20, explorer.affordable(1e5)), local.select, rounds=1)
+        except Runaway:
+            return False
+        if passes(found.statistics):
+            return False
+    return True
+
+
+def shrunk_estimate(problem: Problem, surface: Logistic, only_independent: bool) -> Problem:
+    """A pseudo-likelihood estimate, shrunk so that it is finite."""
+    local, surface = problem.local, surface.shrunk()
+    held = only_independent & ~local.terms.independent_columns[local.columns]
+    if problem.space.has_one_size:
+        # The constraints play the part of an edge term.
+        points = np.column_stack([surface.points, np.ones(len(surface.points))])
+        step = attrs.evolve(surface, points=points).summit(np.append(held, False)).step[:-1]
+        return problem.moved(step)
+    return problem.moved(surface.summit(held).step)

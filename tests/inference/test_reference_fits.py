@@ -1,0 +1,31 @@
+"""Fits agree with those of R's ergm."""
+
+import numpy as np
+import pytest
+import reference
+
+import ergm
+
+
+@pytest.mark.parametrize("case", reference.cases("fits"))
+def test_fit_agrees_with_r(case):
+    fit = ergm.fit(
+        reference.network(case["network"]),
+        case["formula"],
+        method=case["method"],
+        constraints=case["constraints"],
+        offsets=case.get("offset_coef"),
+        rng=0,
+    )
+    errors, estimated = np.array(case["se"]), np.array(case["se"]) > 0
+    gaps = (fit.coefficients - case["coef"])[estimated] / errors[estimated]
+    assert list(fit.coefficients.index) == case["names"]
+    assert gaps.abs().max() < (1e-4 if case["exact"] else 0.35)
+    np.testing.assert_allclose(
+        fit.standard_errors[estimated], errors[estimated], rtol=1e-3 if case["exact"] else 0.25
+    )
+    if case["loglik"] is not None:
+        # R's own error grows with the network, to about 2 on the largest.
+        slack = 1e-6 if case["exact"] else 0.6 + 5e-4 * abs(case["loglik"])
+        assert fit.log_likelihood == pytest.approx(case["loglik"], abs=slack)
+    assert (fit.monte_carlo_errors < 0.1 * fit.standard_errors)[estimated].all()

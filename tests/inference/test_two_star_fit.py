@@ -1,0 +1,63 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+import ergm
+from ergm.statistics import Edges, KStar
+
+
+@pytest.mark.parametrize("statistics", ["edges + kstar(2)", [Edges(), KStar(2)]])
+def test_the_karate_club_sits_where_the_two_wells_meet(statistics):
+    karate = nx.karate_club_graph()
+    with pytest.warns(ergm.ErgmWarning, match=r"degenerate: 1\.6% of its draws are near-complete"):
+        fit = ergm.fit(karate, statistics, rng=0)
+    assert fit.coefficients.tolist() == [
+        pytest.approx(-2.614, abs=4e-3),
+        pytest.approx(0.0814, abs=2e-4),
+    ]
+    np.testing.assert_allclose(fit.standard_errors, [0.111, 0.0036], rtol=0.02)
+    assert isinstance(fit.model, ergm.TwoStarModel)
+    draws = fit.simulate(40_000, keep="statistics", rng=0)
+    np.testing.assert_allclose(draws.statistics.mean(), [78, 528], rtol=0.06)
+    assert (draws.densities > 0.5).mean() == pytest.approx(0.016, abs=0.003)
+    assert dict(fit.simulate(rng=0).graph(0).nodes(data=True)) == dict(karate.nodes(data=True))
+
+
+def test_the_log_likelihood_agrees_with_the_integral_over_phi():
+    karate, rng, n = nx.karate_club_graph(), np.random.default_rng(0), 34
+    with pytest.warns(ergm.ErgmWarning):
+        fit = ergm.fit(karate, "edges + kstar(2)", rng=1)
+    model, logs = fit.model, []
+    for root in model.phase.roots[::2]:
+        spread = 1.1 / np.sqrt((n - 1) * model.theta2)
+        noise = rng.normal(size=(20_000, n))
+        phi = root + spread * noise
+        i, j = np.triu_indices(n, 1)
+        density = -model.auxiliary.p(phi[:, i], phi[:, j]).sum(axis=1)
+        logs.append(density + (noise**2).sum(axis=1) / 2 + n * np.log(spread * np.sqrt(2 * np.pi)))
+    log_z = (
+        np.logaddexp.reduce(np.concatenate(logs))
+        - np.log(20_000)
+        + n / 2 * np.log((n - 1) * model.theta2 / (2 * np.pi))
+        - n * model.theta2 / 2
+        + 561 * np.log(2)
+        + model.ising.constant
+    )
+    assert fit.log_likelihood == pytest.approx(model.hamiltonian(karate) - log_z, abs=0.1)
+
+
+@pytest.mark.parametrize("theta", [(0.25, 0.25), (-0.3, -0.5), (0.0, 0.45), (-0.5, 0.3)])
+def test_known_parameters_are_recovered(theta):
+    truth = ergm.TwoStarModel(150, *theta)
+    fit = ergm.fit(ergm.sample(truth, rng=1).graph(0), "edges + kstar(2)", rng=0)
+    assert ((fit.coefficients - truth.coefficients).abs() < 3 * fit.standard_errors).all()
+    assert fit.degeneracy is None
+
+
+def test_a_large_graph_with_hubs_is_matched_on_average_by_a_rare_second_well():
+    graph = nx.barabasi_albert_graph(400, 2, seed=0)
+    with pytest.warns(ergm.ErgmWarning, match="near-complete"):
+        fit = ergm.fit(graph, "kstar(2) + edges", rng=0)
+    assert list(fit.coefficients.index) == ["kstar2", "edges"]
+    model = ergm.TwoStarModel.from_coefficients(400, **fit.coefficients)
+    assert abs(model.theta1) < 1e-3 and model.theta2 > 1
