@@ -46,9 +46,9 @@ def check_stop() -> None:
         raise _Stopped
 
 
-def interruptibly(work: Callable[[], Result]) -> Result:
-    """Return ``work()``, computed where Ctrl-C can stop it."""
-    return run_each(lambda _: work(), [None], workers=1)[0]
+def interruptibly(work: Callable[[], Result], brief: bool = False) -> Result:
+    """Return ``work()``, computed where Ctrl-C can stop it unless it is known to be `brief`."""
+    return work() if brief else run_each(lambda _: work(), [None], workers=1)[0]
 
 
 def run_each(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> list[Result]:

@@ -1,17 +1,18 @@
 """Everything that ergm asks of Numba: options, the cache, structs and machine operations."""
 
-from ergm.compiling.functions import callback, compiled, helper
-from ergm.compiling.structs import Bytes, Floats, Ints, Longs, Singles, Struct, Words
+from ergm.compiling.functions import compiled, helper, subroutine
+from ergm.compiling.structs import Bytes, Floats, Ints, Longs, Pluggable, Singles, Struct, Words
 
 __all__ = [
     "Bytes",
     "Floats",
     "Ints",
     "Longs",
+    "Pluggable",
     "Singles",
     "Struct",
     "Words",
-    "callback",
     "compiled",
     "helper",
+    "subroutine",
 ]

@@ -34,6 +34,11 @@ def helper(function: Function) -> Function:
     return register_jitable(**HELPER_OPTIONS)(function)
 
 
+def subroutine(function: Function) -> Function:
+    """As `helper`, for code so long that inlining it everywhere would slow compiling."""
+    return register_jitable(**HELPER_OPTIONS | {"forceinline": False})(function)
+
+
 class Callback:
     """A compiled function that kernels call by its `address`, through `machine.caller`.
 
@@ -47,6 +52,7 @@ class Callback:
         _enable_cache(self._dispatcher, function)
         self._dispatcher.compile(signature)
         result = self._dispatcher.overloads[signature.args]
+        self.was_cached = bool(self._dispatcher.stats.cache_hits)
         self.address: int = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
 
 

@@ -22,7 +22,7 @@ from numba.extending import (
     unbox,
 )
 
-from ergm.compiling.functions import HELPER_OPTIONS
+from ergm.compiling.functions import HELPER_OPTIONS, Callback, callback, is_built_in
 
 # Flat arrays in Python; bare pointers, with no length and no bounds check, in compiled code.
 Floats = Annotated[np.ndarray, np.float64]
@@ -91,6 +91,31 @@ class Struct:
         name = function.__name__
         overload_method(StructType, name, jit_options=HELPER_OPTIONS, strict=False)(choose)
         return function
+
+
+class Pluggable(Struct):
+    """A struct whose methods kernels call by address, so that they serve any subclass."""
+
+    @classmethod
+    def signatures(cls) -> dict[str, Any]:
+        """The Numba signature of each method."""
+        raise NotImplementedError
+
+    @classmethod
+    @functools.cache
+    def addresses(cls) -> dict[str, int]:
+        """The address of each compiled method."""
+        methods = cls._callbacks()
+        if is_built_in(cls) and not all(method.was_cached for method in methods.values()):
+            # Wait once for all that are built in, and not again with each new formula.
+            siblings: list[Any] = cls.__mro__[1].__subclasses__()
+            for sibling in filter(is_built_in, siblings):
+                sibling._callbacks()
+        return {name: method.address for name, method in methods.items()}
+
+    @classmethod
+    def _callbacks(cls) -> dict[str, Callback]:
+        return {name: callback(getattr(cls, name), each) for name, each in cls.signatures().items()}
 
 
 class _Field:

@@ -15,7 +15,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from ergm import memory, threads
-from ergm.compiling import Ints, Longs, Struct, Words, compiled, helper
+from ergm.compiling import Ints, Longs, Struct, Words, compiled, helper, subroutine
 from ergm.compiling.machine import (
     MATCH_WIDTH,
     WANTED_WIDTH,
@@ -288,19 +288,21 @@ def _nth_bit(bits: Words, words: int, index: int) -> int:
 def _write_common_bits(graph: Graph, first: int, second: int, target: Ints) -> int:
     count = 0
     for word in range(graph.words):
+        keep_scalar()
         both = graph.bits[first * graph.words + word] & graph.bits[second * graph.words + word]
         # Most words hold at most one, so take the first without a branch.
         target[count] = 64 * word + lowest_bit(both)
         count += both != 0
         both &= both - _ONE
         while both:
+            keep_scalar()
             target[count] = 64 * word + lowest_bit(both)
             count += 1
             both &= both - _ONE
     return count
 
 
-@helper
+@subroutine
 def _write_common_lists(graph: Graph, first: int, second: int, target: Ints, step: int) -> int:
     """Count what two rows share. With `step` 1 write it out; with 0 use only ``target[0]``."""
     if _degree(graph, first) > _degree(graph, second):
@@ -309,6 +311,7 @@ def _write_common_lists(graph: Graph, first: int, second: int, target: Ints, ste
     count, few = 0, _degree(graph, first)
     if few <= 4 * WANTED_WIDTH:
         for start in range(0, length, MATCH_WIDTH):
+            keep_scalar()
             found = matches_any(shifted(long, start), short, few)
             for skip in range(WANTED_WIDTH, few, WANTED_WIDTH):
                 keep_scalar()
@@ -316,16 +319,20 @@ def _write_common_lists(graph: Graph, first: int, second: int, target: Ints, ste
             found &= (1 << min(length - start, MATCH_WIDTH)) - 1
             count += 0 if step else popcount(found)
             while step and found:
+                keep_scalar()
                 target[count] = long[start + lowest_bit(found)]
                 count += 1
                 found &= found - 1
     else:
         for index in range(few):
+            keep_scalar()
             graph.seen[short[index]] = 1
         for index in range(length):
+            keep_scalar()
             target[count * step] = long[index]
             count += graph.seen[long[index]]
         for index in range(few):
+            keep_scalar()
             graph.seen[short[index]] = 0
     return count
 
@@ -353,7 +360,7 @@ def _unlink(graph: Graph, row: int, node: int) -> None:
     graph.rows[4 * row + _DEGREE] = last
 
 
-@helper
+@subroutine
 def _move_to_larger_list(graph: Graph, row: int) -> None:
     capacity = 2 * graph.rows[4 * row + _CAPACITY]
     if graph.pool_used + capacity > graph.pool_size:

@@ -77,7 +77,9 @@ class _Draw(CompactGraph):
         sweep = Sweep.of(self.network.n, self.model.theta1, self.model.theta2)
         sweep.phi, sweep.key, sweep.flipped = self.phi, self.key, self.flipped
         edges = np.empty((count, 2), np.int32)
-        threads.interruptibly(lambda: kernels.rebuild(sweep, Counts.of(sweep), edges))
+        threads.interruptibly(
+            lambda: kernels.rebuild(sweep, Counts.of(sweep), edges), brief=sweep.n < 1000
+        )
         return edges
 
     def degrees(self) -> np.ndarray:

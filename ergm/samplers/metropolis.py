@@ -112,11 +112,12 @@ class _MetropolisChain(GraphChain):
     def tune(self) -> None:
         super().tune()
         self._fit_moves_to_graph()
-        if len(self._births) == 1 or self._moves.rewirings_end == 1:
+        if self._moves.rewirings_end == 1:
             return
         tables: list[np.ndarray] = []
         # One small graph says little, so look at several.
-        for _ in range(min(8, 1 + _SURVEYED_EDGES // (self._free_edges + 1))):
+        graphs = min(8, 1 + _SURVEYED_EDGES // (self._free_edges + 1))
+        for _ in range(graphs if len(self._births) > 1 else 1):
             if tables:
                 self.trace(1, 2)
             tables.append(np.empty((min(self._free_edges, _SURVEYED_EDGES), len(self._births))))

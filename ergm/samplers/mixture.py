@@ -36,8 +36,8 @@ class Mixture(Struct):
         return cls(
             count=len(used),
             weights=weights[weights > 0] / weights.sum(),
-            draws=[each.native()[0].address for each in used],
-            probabilities=[each.native()[1].address for each in used],
+            draws=[each.addresses()["draw"] for each in used],
+            probabilities=[each.addresses()["probability"] for each in used],
             data=[each.address for each in used],
         )
 

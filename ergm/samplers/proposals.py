@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numba import types
 
-from ergm.compiling import Floats, Ints, Struct, callback, compiled
+from ergm.compiling import Floats, Ints, Pluggable, compiled
 from ergm.compiling.machine import wide
 from ergm.errors import one_of
 from ergm.models.base import ERGM
@@ -23,7 +23,7 @@ NO_DYAD = (0, 0)
 _TWO_PATHS = {"OTP": (OUT, IN), "ITP": (IN, OUT), "OSP": (OUT, OUT), "ISP": (IN, IN)}
 
 
-class Births(Struct):
+class Births(Pluggable):
     """The compiled form of a proposal: its data and two methods, which Numba compiles."""
 
     def draw(self, graph: Graph, random: Random) -> tuple[int, int]:
@@ -35,13 +35,12 @@ class Births(Struct):
         raise NotImplementedError
 
     @classmethod
-    def native(cls) -> tuple[Any, Any]:
-        """The compiled `draw` and `probability`."""
+    def signatures(cls) -> dict[str, Any]:
         start = cls._numba_type_, Graph._numba_type_
-        return (
-            callback(cls.draw, DYAD(*start, Random._numba_type_)),
-            callback(cls.probability, types.float64(*start, types.int64, types.int64)),
-        )
+        return {
+            "draw": DYAD(*start, Random._numba_type_),
+            "probability": types.float64(*start, types.int64, types.int64),
+        }
 
 
 class Proposal(ABC):
@@ -66,8 +65,6 @@ class TieNoTie(Proposal):
         if space.only is not None or not space.free_count:
             dyads = space.free_dyads()
             return _Listed(count=len(dyads), dyads=dyads if len(dyads) else NO_DYAD)
-        if space.open.all():
-            return _AnyPair()
         codes = np.unique(space.classes, return_inverse=True)[1]
         classes = DyadClasses(model.terms, space, codes, exact=False)
         return _by_class(classes, np.ones(len(classes.pairs)))
@@ -83,7 +80,7 @@ class Informed(Proposal):
         classes = DyadClasses.of(model.terms, model.space)
         if len(classes.sizes) > max(100, 2 * model.n**0.5):
             classes = classes.coarsened(100)
-        if model.space.only is not None or len(classes.pairs) <= 1:
+        if model.space.only is not None or not len(classes.pairs):
             return TieNoTie().bind(model)
         rng, rounds = np.random.default_rng(0), 1 if classes.exact else 4
         dyads = np.concatenate([classes.examples(rng) for _ in range(rounds)])
@@ -184,6 +181,8 @@ def _by_class(classes: DyadClasses, odds: np.ndarray) -> Births:
         probabilities[heads, tails] = probabilities[tails, heads]
     thresholds, aliases = shares / shares.mean(), np.arange(len(shares))
     _fill_alias_table(thresholds, aliases, np.argsort(thresholds))
+    if len(sizes) == 1:
+        return _AnyPair()
     ranges = np.column_stack([classes.starts, sizes])[classes.pairs]
     return _ByClass(
         pair_count=len(shares),

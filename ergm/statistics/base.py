@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numba.core.errors import NumbaError
 
-from ergm.compiling import Floats, Longs, Struct, callback
+from ergm.compiling import Floats, Longs, Pluggable
 from ergm.errors import InputError
 from ergm.network.graph import Graph
 from ergm.network.network import Kind, Network
@@ -18,7 +18,7 @@ from ergm.network.network import Kind, Network
 ANY_KIND: tuple[Kind, ...] = ("undirected", "directed", "two-mode")
 
 
-class Change(Struct):
+class Change(Pluggable):
     """The compiled form of a family of statistics: its data, and its change function."""
 
     def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
@@ -30,10 +30,9 @@ class Change(Struct):
         raise NotImplementedError
 
     @classmethod
-    def native(cls) -> Any:
-        """The compiled change function; kernels call it by its ``.address``."""
+    def signatures(cls) -> dict[str, Any]:
         arguments = cls._numba_type_, Graph._numba_type_, types.int64, types.int64
-        return callback(cls.change, types.void(*arguments, types.CPointer(types.float64)))
+        return {"change": types.void(*arguments, types.CPointer(types.float64))}
 
 
 @attrs.frozen(eq=False)
@@ -130,7 +129,7 @@ class Statistic:
         fields = tuple((key, _field_type(name, key, value)) for key, value in values.items())
         family = _family(name, type(self).change, fields)
         try:
-            family.native()
+            family.addresses()
         except NumbaError as error:
             raise InputError(f"Numba cannot compile {name}.change:\n{error}") from error
         return family(**values)
@@ -150,4 +149,5 @@ def _field_type(statistic: str, key: str, value: Any) -> Any:
 
 @cache
 def _family(name: str, change: Any, fields: tuple[tuple[str, Any], ...]) -> type[Change]:
-    return type(name, (Change,), {"__annotations__": dict(fields), "change": change})
+    body = {"__annotations__": dict(fields), "__module__": change.__module__, "change": change}
+    return type(name, (Change,), body)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from ergm.compiling import Floats, Longs, helper
-from ergm.compiling.machine import shifted
+from ergm.compiling import Floats, Longs, helper, subroutine
+from ergm.compiling.machine import keep_scalar, shifted
 from ergm.network.graph import OUT, Graph
 from ergm.statistics.base import Change
 
@@ -97,6 +97,7 @@ def _count(plan: EmbeddingChange, graph: Graph, tie_starts: Longs, size: int) ->
             other = placed[plan.tie_positions[end - 1]]
             count += graph.shared(anchor, other, side, plan.tie_sides[end - 1])
             for position in range(depth):
+                keep_scalar()
                 count -= _has_ties(plan, graph, placed[position], first, end)
             depth -= 1
             continue
@@ -112,6 +113,7 @@ def _count(plan: EmbeddingChange, graph: Graph, tie_starts: Longs, size: int) ->
         # A node that is tied to the anchor both ways has been tried already.
         free = not (turned and _has_tie(graph, anchor, node, 1 - side))
         for position in range(depth):
+            keep_scalar()
             free &= placed[position] != node
         if free and _has_ties(plan, graph, node, first + 1, end):
             if depth == size - 1:
@@ -123,12 +125,13 @@ def _count(plan: EmbeddingChange, graph: Graph, tie_starts: Longs, size: int) ->
     return count
 
 
-@helper
+@subroutine
 def _has_ties(plan: EmbeddingChange, graph: Graph, node: int, first: int, end: int) -> bool:
     for tie in range(first, end):
         earlier, side = graph.scratch[plan.tie_positions[tie]], plan.tie_sides[tie]
         found = False
         for turn in range(1 + plan.either):
+            keep_scalar()
             found |= _has_tie(graph, earlier, node, side ^ turn)
         if not found:
             return False

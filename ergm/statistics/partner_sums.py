@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from ergm.compiling import Floats, Ints, Longs, helper
+from ergm.compiling import Floats, Ints, Longs, subroutine
 from ergm.compiling.machine import wide
 from ergm.network.attributes import Categories
 from ergm.network.graph import IN, OUT, Graph
@@ -111,14 +111,14 @@ class PairPartnerChange(Change):
                     add_step(self.weights, _partners(self, graph, a, b), float(scale), out)
 
 
-@helper
+@subroutine
 def _qualifies(sums: PairPartnerChange, graph: Graph, node: int, partner: int) -> bool:
     if sums.mutual:
         return graph.has_edge(node, partner) and graph.has_edge(partner, node)
     return not sums.matched or sums.codes[node] == sums.codes[partner]
 
 
-@helper
+@subroutine
 def _partners(sums: PairPartnerChange, graph: Graph, a: int, b: int) -> int:
     if not (sums.mutual | sums.matched):
         return graph.shared(a, b, sums.a_side, sums.b_side)

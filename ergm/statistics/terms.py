@@ -92,7 +92,7 @@ class Terms:
         return Changes(
             term_count=len(self.parts),
             size=len(self),
-            functions=[part.change.native().address for part in self.parts],
+            functions=[part.change.addresses()["change"] for part in self.parts],
             data=[part.change.address for part in self.parts],
             offsets=[place.start for place in self.slices],
         )
@@ -110,7 +110,9 @@ class Terms:
             values[place] = part.empty
         edges = np.ascontiguousarray(edges, np.int32)
         work = _Totals(values=values, change=np.empty(len(self)))
-        threads.interruptibly(lambda: graph.run(_add_edges, self.changes, graph, edges, work))
+        threads.interruptibly(
+            lambda: graph.run(_add_edges, self.changes, graph, edges, work), brief=len(edges) < 25
+        )
         return graph, values
 
     def evaluate(self, edges: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ def with_missing(graph, dyads):
 
 
 def test_enumeration_maximises_the_likelihood_of_the_observed_dyads():
-    graph = with_missing(KITE.subgraph(range(5)), [(0, 4), (2, 4)])
+    graph = with_missing(nx.lollipop_graph(3, 2), [(0, 4), (2, 4)])
     dyads, formula = list(combinations(range(5), 2)), "edges + triangle"
     values, matches = [], []
     for code in range(1024):
@@ -155,7 +155,7 @@ def test_an_estimated_decay_maximises_the_profile_likelihood():
 
 
 def test_a_decay_is_recovered_by_monte_carlo():
-    truth = ergm.GeneralModel(300, "edges + gwesp", [-4.6, 0.8, 0.5])
+    truth = ergm.GeneralModel(300, "edges + gwesp", [-4.3, 0.7, 0.5])
     fit = ergm.fit(ergm.sample(truth, rng=0).graph(0), "edges + gwesp(0.1)", rng=0)
     assert ((fit.coefficients - truth.coefficients).abs() < 3 * fit.standard_errors).all()
     assert fit.standard_errors["gwesp.decay"] < 0.2
