@@ -12,8 +12,12 @@ from .inference.comparison import compare as compare
 from .inference.estimation import fit as fit
 from .inference.fit import Fit as Fit
 from .inference.partition import log_partition as log_partition
+from .io.reading import read_network as read_network
 from .models.base import ERGM as ERGM
 from .models.general import GeneralModel as GeneralModel
+from .models.mean_field import MeanField as MeanField
+from .models.phase_diagram import PhaseDiagram as PhaseDiagram
+from .models.phase_diagram import phase_diagram as phase_diagram
 from .models.two_star.model import TwoStarModel as TwoStarModel
 from .samplers.auxiliary_gibbs import AuxiliaryGibbs as AuxiliaryGibbs
 from .samplers.base import Chain as Chain

@@ -1,0 +1,108 @@
+"""Pajek networks. NetworkX cannot read those that leave their vertices unlisted."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from ergm.errors import InputError, TooLargeError, listing
+from ergm.io.options import MAX_FILE_NODES, Options, read_text
+from ergm.io.sheets import numbering
+from ergm.io.ties import Ties
+
+SUFFIXES = (".net", ".paj", ".pajek")
+
+_WORD = re.compile(r'"[^"]*"|\S+')
+_SECTIONS = ("*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
+
+
+@attrs.define
+class _Parser:
+    """Collects, line by line, the labels and the ties as (tail, head, weight, row, is an arc)."""
+
+    path: Path
+    labels: list[str] = attrs.field(factory=list)
+    first_mode: int = 0
+    ties: list[tuple[int, int, float, int, bool]] = attrs.field(factory=list)
+    section: str = ""
+    section_lines: int = 0
+
+    def read(self, words: list[str], row: int) -> None:
+        if words[0].startswith("*"):
+            self._begin(words)
+            return
+        self.section_lines += 1
+        if self.section == "*vertices":
+            self.labels[self._vertex(words[0])] = words[:2][-1].strip('"')
+        elif self.section == "*matrix":
+            self._matrix_row(words, row)
+        elif self.section.endswith("list"):
+            self.ties += [self._tie(words[0], head, "1", row) for head in words[1:]]
+        elif self.section and len(words) > 1:
+            weight = words[2] if len(words) > 2 and not words[2].isalpha() else "1"
+            self.ties.append(self._tie(words[0], words[1], weight, row))
+        else:
+            raise ValueError("a tie with two ends, or a line such as *Vertices, is expected")
+
+    def _begin(self, words: list[str]) -> None:
+        section = words[0].lower()
+        if section == "*network":
+            return
+        if section not in _SECTIONS or (section == "*vertices") == bool(self.section):
+            raise ValueError(f"{words[0]} cannot be read here; keep only one network in the file")
+        self.section, self.section_lines = section, 0
+        if section == "*vertices":
+            count, self.first_mode = map(int, [*words, "0", "0"][1:3])
+            if count > MAX_FILE_NODES:
+                raise TooLargeError(
+                    f"{self.path} states {count:,} vertices, and the limit is "
+                    f"{MAX_FILE_NODES:,}. Check the line *Vertices."
+                )
+            self.labels = numbering(count)
+
+    def _matrix_row(self, words: list[str], row: int) -> None:
+        if len(words) != len(self.labels) - self.first_mode:
+            raise ValueError(f"{len(self.labels) - self.first_mode} entries are expected")
+        for head, weight in enumerate(words, self.first_mode + 1):
+            if float(weight):
+                self.ties.append(self._tie(str(self.section_lines), str(head), weight, row))
+
+    def _tie(
+        self, tail: str, head: str, weight: str, row: int
+    ) -> tuple[int, int, float, int, bool]:
+        is_arc = not self.section.startswith("*edges")
+        return self._vertex(tail), self._vertex(head), float(weight), row, is_arc
+
+    def _vertex(self, word: str) -> int:
+        if not word.isdecimal() or not 1 <= int(word) <= len(self.labels):
+            raise ValueError(f"{word!r} is not a vertex from 1 to {len(self.labels)}")
+        return int(word) - 1
+
+
+def read_pajek(path: Path, options: Options) -> Ties:
+    """Read a network. Among arcs, an edge counts as an arc in each direction."""
+    parser = _Parser(path)
+    for row, line in enumerate(read_text(path, options.encoding).split("\n"), 1):
+        if (words := _WORD.findall(line)) and not words[0].startswith("%"):
+            try:
+                parser.read(words, row)
+            except InputError:
+                raise
+            except ValueError as error:
+                raise InputError(f"{path}, row {row}: {error}. Correct the Pajek file.") from error
+    labels, table = parser.labels, np.array(parser.ties, float).reshape(-1, 5)
+    if repeated := [label for label, count in Counter(labels).items() if count > 1]:
+        raise InputError(f"{path}: several vertices are labelled {listing(repeated)}. Rename them.")
+    directed = bool(table[:, 4].any() or (not len(table) and options.directed))
+    if directed:
+        table = np.concatenate([table, table[table[:, 4] == 0][:, [1, 0, 2, 3, 4]]])
+    weights = np.ones(len(table)) if options.weight is False else table[:, 2]
+    ties = Ties(path, labels, table[:, :2].astype(int), weights, table[:, 3].astype(int), directed)
+    ties.numbered = labels == numbering(len(labels))
+    if parser.first_mode:
+        ties.node_attributes["bipartite"] = [
+            int(k >= parser.first_mode) for k in range(len(labels))
+        ]
+    return ties
