@@ -1,4 +1,5 @@
 from . import constraints as constraints
+from . import plots as plots
 from . import proposals as proposals
 from . import statistics as statistics
 from .errors import ConvergenceError as ConvergenceError

@@ -12,11 +12,12 @@ from ergm.inference.assessment import completions, groups_of
 from ergm.inference.design import Design
 from ergm.inference.problem import Resources
 from ergm.inference.wald import wald_table, without_decays
-from ergm.models.base import ERGM, expit
+from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.graph import Graph
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
+from ergm.numerics import expit
 
 if TYPE_CHECKING:
     import pandas as pd

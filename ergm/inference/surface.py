@@ -6,7 +6,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from ergm.models.base import expit
+from ergm.numerics import expit
 
 _MOST_STEPS = 200
 # Newton's method has converged once it expects to gain less than this.

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ergm.models.mean_field import MeanField
 from ergm.network.convert import as_network
 from ergm.network.graph import Graph
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
+from ergm.numerics import expit
 from ergm.statistics.base import Statistic
 from ergm.statistics.terms import Terms
 
@@ -52,6 +54,16 @@ class ERGM(ABC):
     def space(self) -> SampleSpace:
         """The graphs that the model ranges over."""
         return SampleSpace.whole(self.network)
+
+    @cached_property
+    def mean_field(self) -> MeanField:
+        """The phases of a subgraph-count model. Other models raise an error that says why."""
+        return MeanField.of(self.terms, self.space, self.parameters)
+
+    @property
+    def has_mean_field(self) -> bool:
+        """Whether `mean_field` is defined."""
+        return MeanField.objection(self.terms, self.space, self.parameters) is None
 
     @property
     def n(self) -> int:
@@ -104,11 +116,6 @@ class ERGM(ABC):
     def _weigh(self, values: np.ndarray) -> float:
         counted = values != 0
         return math.fsum(self.parameters[counted] * values[counted])
-
-
-def expit(log_odds: Any) -> Any:
-    """The probability that has these log-odds."""
-    return np.exp(-np.logaddexp(0.0, -np.asarray(log_odds, float)))
 
 
 def _series(values: np.ndarray, names: tuple[str, ...]) -> "pd.Series":

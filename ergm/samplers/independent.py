@@ -11,12 +11,13 @@ from ergm import memory
 from ergm.compiling import Floats, Ints, Longs, Struct, compiled, helper
 from ergm.compiling.machine import is_set, wide
 from ergm.errors import InputError
-from ergm.models.base import ERGM, expit
+from ergm.models.base import ERGM
 from ergm.models.dyad_classes import DyadClasses
 from ergm.network.compact import CompactGraph
 from ergm.network.graph import Graph
 from ergm.network.network import no_edges
 from ergm.network.space import Space
+from ergm.numerics import expit
 from ergm.samplers.base import Batch, Chain, Sampler, Starter
 from ergm.statistics.terms import Changes
 from ergm.streams import Random

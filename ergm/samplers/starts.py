@@ -3,10 +3,11 @@
 import numpy as np
 
 from ergm.errors import ConvergenceError, TooLargeError
-from ergm.models.base import ERGM, expit
+from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.graph import Graph
 from ergm.network.network import Network
+from ergm.numerics import expit
 
 # With no more dyads than this, the complete graph is a cheap start.
 _FEW_DYADS = 2000

@@ -8,8 +8,8 @@ import numpy as np
 
 from ergm import memory
 from ergm.errors import InputError
-from ergm.models.base import expit
 from ergm.models.two_star.ising import IsingForm
+from ergm.numerics import expit
 from ergm.streams import Seed, generator
 
 

@@ -1,12 +1,11 @@
 """The phases of the two-star model as n grows (sections 3 and 4 of the paper)."""
 
 import math
-from collections.abc import Callable
 from typing import Literal, Self
 
 import attrs
 
-from ergm.models.base import expit
+from ergm.numerics import crossing, expit
 
 
 @attrs.frozen
@@ -76,21 +75,11 @@ def _fields(theta1: float, theta2: float) -> list[float]:
 
     far = 2 * abs(theta2) + theta1 + 1
     if theta2 <= 0.5:
-        return [_crossing(excess, 0.0, far) if theta1 else 0.0]
+        return [crossing(excess, 0.0, far) if theta1 else 0.0]
     turn = math.asinh(math.sqrt(2 * theta2 - 1))
-    upper = _crossing(excess, turn, far)
+    upper = crossing(excess, turn, far)
     if theta1 == 0:
         return [-upper, 0.0, upper]
     if excess(-turn) <= 0:
         return [upper]
-    return [_crossing(excess, -far, -turn), _crossing(excess, 0.0, -turn), upper]
-
-
-def _crossing(function: Callable[[float], float], negative: float, positive: float) -> float:
-    """Bisect to the last bit between points where `function` is negative and positive."""
-    while (middle := negative / 2 + positive / 2) not in (negative, positive):
-        if function(middle) < 0:
-            negative = middle
-        else:
-            positive = middle
-    return middle
+    return [crossing(excess, -far, -turn), crossing(excess, 0.0, -turn), upper]
