@@ -13,7 +13,9 @@ from .inference.comparison import compare as compare
 from .inference.estimation import fit as fit
 from .inference.fit import Fit as Fit
 from .inference.partition import log_partition as log_partition
+from .inference.two_star import two_star_moments as two_star_moments
 from .io.reading import read_network as read_network
+from .io.saving import load as load
 from .models.base import ERGM as ERGM
 from .models.general import GeneralModel as GeneralModel
 from .models.mean_field import MeanField as MeanField
@@ -28,7 +30,9 @@ from .samplers.enumeration import ExactEnumeration as ExactEnumeration
 from .samplers.glauber import Glauber as Glauber
 from .samplers.independent import Independent as Independent
 from .samplers.metropolis import Metropolis as Metropolis
+from .samplers.perfect import Perfect as Perfect
 from .samplers.sample import sample as sample
+from .samplers.tempering import Tempering as Tempering
 from .statistics.base import Statistic as Statistic
 from .statistics.checking import check_statistic as check_statistic
 from .statistics.summary import summary as summary

@@ -25,10 +25,13 @@ from ergm.progress import Progress
 from ergm.samplers.convergence import effective_size, r_hat
 from ergm.samplers.draws import Draws
 from ergm.samplers.ensemble import Mixing
+from ergm.samplers.metropolis import Metropolis
 from ergm.samplers.sample import sample
 from ergm.streams import Seed, generator
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import pandas as pd
 
 
@@ -162,11 +165,18 @@ class Fit:
             # The fit has measured the chains, and checked that no other phase has weight.
             thin = Mixing(0, time).thin
             options |= {"burn_in": 5 * thin + 20, "thin": thin, "initial": self.network}
+            options["sampler"] = Metropolis()
         return sample(self.model, draws, **options)
 
     def summary(self) -> Summary:
         """The coefficients with their tests, for a terminal or a notebook; see its `table`."""
         return Summary(self)
+
+    def save(self, path: "str | Path") -> None:
+        """Write the fit, with its network, to one file that `ergm.load` reads."""
+        from ergm.io.saving import save
+
+        save(self, path)
 
     def conf_int(self, level: float = 0.95) -> "pd.DataFrame":
         """The `lower` and `upper` ends of a Wald interval for each coefficient."""

@@ -59,11 +59,9 @@ def read_matrix(sheet: Sheet, options: Options) -> Ties:
         raise InputError(f"{sheet.path}: several nodes are labelled {listing(repeated)}. Rename.")
     weights = values.entries(body, cells, options, "Write 0, 1, a weight, or NA if unobserved.")
     read = np.ones(cells.shape, bool) if two_mode else _part_to_read(body, cells, weights, options)
-    blank = (cells == "") & read & (two_mode or ~np.eye(height, dtype=bool))
-    if (
-        blank.any()
-        and ((weights == 0) & (cells != "") & (two_mode or ~np.eye(height, dtype=bool)))[read].any()
-    ):
+    dyads = read if two_mode else read & ~np.eye(height, dtype=bool)
+    blank = (cells == "") & dyads
+    if blank.any() and ((weights == 0) & dyads & ~blank).any():
         raise body.error(
             blank.any(axis=1).argmax(),
             "a cell is blank or absent where others hold 0. Write 0 for no tie, or NA if unobserved.",

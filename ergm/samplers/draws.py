@@ -14,8 +14,11 @@ from ergm.samplers.base import Batch, Sampler
 from ergm.samplers.convergence import effective_size, r_hat
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import networkx as nx
     import pandas as pd
+    import scipy.sparse
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -100,6 +103,33 @@ class Draws:
     def graphs(self) -> Sequence["nx.Graph"]:
         """All draws as NetworkX graphs, each built when it is asked for."""
         return _Graphs(self.compact_graphs)
+
+    def save(self, path: "str | Path") -> None:
+        """Write the draws, with their model, to one file that `ergm.load` reads."""
+        from ergm.io.saving import save
+
+        save(self, path)
+
+    def to_graphml(self, path: "str | Path", index: int | None = None) -> "list[Path]":
+        """Write every draw into the folder `path`, or draw `index` to that file.
+
+        Returns the files. Labels become text, and attributes of the whole graph are left out.
+        """
+        from ergm.io.exports import to_graphml
+
+        return to_graphml(self, path, index)
+
+    def to_sparse(self, index: int = 0) -> "scipy.sparse.csr_array":
+        """The n by n adjacency matrix of one draw, in the order of the model's nodes."""
+        from ergm.io.exports import to_sparse
+
+        return to_sparse(self, index)
+
+    def to_arviz(self) -> Any:
+        """The `statistics`, `density` and any `phi` for ArviZ, with chains cut to one length."""
+        from ergm.io.exports import to_arviz
+
+        return to_arviz(self)
 
     @property
     def compact_graphs(self) -> Sequence[CompactGraph]:

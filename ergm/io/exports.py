@@ -1,0 +1,110 @@
+"""Draws in the forms that other software reads."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ergm.errors import ErgmError, InputError
+from ergm.io.atomic import replacing
+from ergm.io.draw_records import kept
+from ergm.io.options import as_path
+from ergm.network.network import ABSENT, Network
+from ergm.samplers.draws import Draws
+
+if TYPE_CHECKING:
+    import scipy.sparse
+
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def to_graphml(draws: Draws, path: str | Path, index: int | None) -> list[Path]:
+    """Write one draw to a file, or all of them into a folder."""
+    import networkx as nx
+
+    path, graphs = as_path(path), draws.compact_graphs
+    network = _for_graphml(draws.model.network)
+    if index is not None or path.suffix.lower() == ".graphml":
+        if index is None and len(draws) > 1:
+            raise InputError(
+                f"A GraphML file holds one of the {len(draws):,} draws. Pass index=0, or the "
+                "name of a folder for all of them."
+            )
+        targets = {path: graphs[_checked(draws, index or 0)]}
+    else:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"{path} cannot be a folder: {error.strerror}. Choose another."
+            ) from error
+        digits = len(str(len(draws) - 1))
+        targets = {path / f"draw-{k:0{digits}}.graphml": graph for k, graph in enumerate(graphs)}
+    for target, graph in targets.items():
+        with replacing(target) as file:
+            nx.write_graphml(network.to_networkx(graph.edges()), file, infer_numeric_types=True)
+    return list(targets)
+
+
+def to_sparse(draws: Draws, index: int) -> "scipy.sparse.csr_array":
+    """The adjacency matrix of one draw."""
+    import scipy.sparse
+
+    network, edges = draws.model.network, draws.compact_graphs[_checked(draws, index)].edges()
+    if not network.directed:
+        edges = np.concatenate([edges, edges[:, ::-1]])
+    entries = np.ones(len(edges), np.int64), tuple(edges.T)
+    return scipy.sparse.csr_array(entries, shape=(network.n, network.n))
+
+
+def to_arviz(draws: Draws) -> Any:
+    """The statistics, densities and φ, by chain and draw."""
+    try:
+        import arviz
+    except ImportError as error:
+        raise ErgmError("This needs ArviZ. Install it with: pip install 'ergm[arviz]'") from error
+
+    lengths = np.array([length for length in draws.chain_lengths if length])
+    rows = (np.cumsum(lengths) - lengths)[:, None] + np.arange(lengths.min())
+    posterior = {"statistics": draws.statistics.to_numpy()[rows], "density": draws.densities[rows]}
+    if (phi := kept(draws, "phi")) is not None:
+        posterior["phi"] = phi[rows]
+    axes = {
+        "coords": {"statistic": list(draws.statistics.columns)},
+        "dims": {"statistics": ["statistic"], "phi": ["node"]},
+    }
+    if arviz.__version__.startswith("0."):
+        return arviz.from_dict(posterior=posterior, **axes)
+    return arviz.from_dict({"posterior": posterior}, **axes)
+
+
+def _checked(draws: Draws, index: Any) -> int:
+    if not isinstance(index, int | np.integer) or not -len(draws) <= index < len(draws):
+        raise InputError(f"There is no draw {index!r}; there are {len(draws)}, numbered from 0.")
+    return int(index)
+
+
+def _for_graphml(network: Network) -> Network:
+    """The nodes with text for labels, and only values that GraphML can hold."""
+    labels = [_graphml_value(str(label), "A label") for label in network.labels]
+    if len(set(labels)) < len(labels):
+        raise InputError(
+            "GraphML's labels are text, and some of these read the same, as 1 and '1' do. "
+            "Relabel the nodes, or use draws.save."
+        )
+    attributes = {
+        str(name): [_graphml_value(value, f"The attribute {name!r}") for value in column]
+        for name, column in network.attributes.items()
+    }
+    return Network(labels, directed=network.directed, attributes=attributes)  # type: ignore[arg-type]
+
+
+def _graphml_value(value: Any, what: str) -> Any:
+    if value is None or value is ABSENT:
+        return ABSENT
+    if isinstance(value, np.generic):
+        value = value.item()
+    if type(value) in (int, float, bool) or (type(value) is str and not _NOT_XML.search(value)):
+        return value
+    raise InputError(f"{what} holds {value!r}, which GraphML cannot. Remove it, or use draws.save.")
