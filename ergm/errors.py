@@ -23,7 +23,14 @@ class ConvergenceError(ErgmError):
 
 
 class DegeneracyError(ConvergenceError):
-    """The model puts its weight on graphs unlike the observed one."""
+    """The model puts its weight on graphs unlike the observed one.
+
+    `model` is the model at which that was seen, for `ergm.phase_diagram` or `ergm.sample`.
+    """
+
+    def __init__(self, message: str, model: object = None) -> None:
+        super().__init__(message)
+        self.model = model
 
 
 class NoEstimateError(ErgmError):

@@ -1,5 +1,7 @@
 """Testing draws against a model's exact law, over whole graphs."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import stats
 
@@ -9,12 +11,17 @@ import ergm
 LEVEL = 1e-5
 
 
+@lru_cache(1)
+def _edge_lists(draws):
+    return [graph.edges() for graph in draws.compact_graphs]
+
+
 def indices(law, draws):
     """For each draw, its place among the graphs of `law`."""
     network = law.model.network
     bits = np.zeros((network.n, network.n), np.int64)
     bits[tuple(law.dyads.T)] = 1 << np.arange(len(law.dyads))
-    edge_lists = [graph.edges() for graph in draws.compact_graphs]
+    edge_lists = _edge_lists(draws)
     sizes = np.array([len(edges) for edges in edge_lists])
     owners = np.repeat(np.arange(len(sizes)), sizes)
     codes = np.bincount(owners, bits[tuple(np.concatenate(edge_lists).T)], len(sizes)).astype(int)
@@ -33,9 +40,10 @@ def p_value(draws, model=None):
     if counts[law.probabilities == 0].any():
         return 0.0
     # Pool rare graphs, so that every cell expects about ten draws or more.
-    order = np.argsort(law.probabilities)
+    order = np.argsort(law.probabilities)[(law.probabilities == 0).sum() :]
     expected = len(draws) * law.probabilities[order]
-    cells = np.unique((np.cumsum(expected) // 20).clip(1), return_inverse=True)[1]
+    cells = np.unique((np.cumsum(expected) // 20), return_inverse=True)[1]
+    cells = (cells - 1).clip(0)
     observed, expected = np.bincount(cells, counts[order]), np.bincount(cells, expected)
     values = [stats.chisquare(observed, expected).pvalue if len(observed) > 1 else 1.0]
     spreads = np.sqrt(np.diag(law.covariance) / len(draws))

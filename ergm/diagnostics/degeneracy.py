@@ -64,7 +64,8 @@ def ran_away(model: ERGM, stable: tuple[ERGM, np.ndarray] | None) -> DegeneracyE
         )
     return DegeneracyError(
         "The model is degenerate: no coefficients make graphs like the observed one typical. "
-        f"{evidence} {advice(model)}"
+        f"{evidence} {advice(model)}",
+        model,
     )
 
 
@@ -98,7 +99,8 @@ class HiddenPhase:
             f"network (density {len(network.edges) / network.dyad_count:.2g}) match its statistics "
             f"only because they are trapped: graphs with parts of density {self.density:.2g} have "
             f"at least 10^{self.log_weight / math.log(10):,.0f} times the weight. "
-            f"{advice(self.model)}"
+            f"{advice(self.model)}",
+            self.model,
         )
 
     def note(self) -> str:
@@ -119,6 +121,8 @@ def hidden_phase(
     if not space.dyad_independent or space.free_count <= _FEW_DYADS:
         return None
     observed = (len(model.network.edges) - fixed) / space.free_count
+    if model.has_mean_field and len(model.mean_field.wells) > 1:
+        return _far_well(model, observed, log_likelihood)
     if observed < 0.5:
         density, edges, dyads = dense_phase(model, rng)
         distant = fixed + density * space.free_count > edge_ceiling(space)
@@ -133,6 +137,17 @@ def hidden_phase(
     log_weight = float(model.finite_parameters @ gap) + entropy + log_likelihood
     phase = HiddenPhase(model, density, gap, log_weight)
     return phase if phase.excess > 0 else None
+
+
+def _far_well(model: ERGM, observed: float, log_likelihood: float) -> HiddenPhase | None:
+    """As `hidden_phase`, from theory, which needs no dense graph to be built."""
+    theory = model.mean_field
+    near = min(theory.wells, key=lambda well: abs(well.density - observed))
+    far = max((well for well in theory.wells if well is not near), key=lambda w: w.log_weight)
+    means = theory.copies * model.network.dyad_count * far.density**theory.sizes
+    log_weight = far.log_weight - float(model.parameters @ model.terms.observed) + log_likelihood
+    phase = HiddenPhase(model, far.density, means - model.terms.observed, log_weight)
+    return phase if phase.excess > 0 and abs(far.density - observed) > 0.4 else None
 
 
 def second_mode(model: ERGM, edge_counts: np.ndarray, weights: np.ndarray) -> str | None:
@@ -157,8 +172,18 @@ def second_mode(model: ERGM, edge_counts: np.ndarray, weights: np.ndarray) -> st
 
 
 def advice(model: ERGM) -> str:
-    """A sentence on what to try instead."""
-    name = model.terms.names[_culprit(model)]
+    """What theory says of the model, and what to try instead."""
+    return f"{_theory(model)}{_replacement(model.terms.names[_culprit(model)])}"
+
+
+def _theory(model: ERGM) -> str:
+    """Where mean-field theory puts the coefficients, if it finds several phases there."""
+    if not model.has_mean_field or model.mean_field.regime != "low-temperature":
+        return ""
+    return f"Mean-field theory agrees. {model.mean_field.describe()} "
+
+
+def _replacement(name: str) -> str:
     for start, tamer in _TAMER.items():
         if name.startswith(start):
             return f"Try {tamer} in place of {name}."

@@ -15,6 +15,7 @@ from ergm.samplers.auxiliary_gibbs import AuxiliaryGibbs
 from ergm.samplers.base import Sampler
 from ergm.samplers.convergence import effective_size
 from ergm.samplers.ensemble import Ensemble
+from ergm.samplers.glauber import Glauber
 from ergm.samplers.metropolis import Metropolis
 from ergm.samplers.sample import CHAINS
 
@@ -161,8 +162,11 @@ class Explorer:
 
 
 def _sampler_for(model: ERGM) -> Sampler:
-    network = model.network
-    dense_enough = network.dyad_count < _DYADS_PER_EDGE * (model.typical_edge_count + network.n)
-    if dense_enough and AuxiliaryGibbs().objection(model) is None:
+    """Metropolis, which stays in the observed phase; or for two-star models, the fastest."""
+    network, two_star = model.network, as_two_star(model)
+    edges = len(network.edges)
+    if two_star is None or network.dyad_count > _DYADS_PER_EDGE * (edges + network.n):
+        return Metropolis()
+    if two_star.theta2 > 0:
         return AuxiliaryGibbs()
-    return Metropolis()
+    return Glauber() if 10 * edges > network.dyad_count else Metropolis()

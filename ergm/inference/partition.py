@@ -17,16 +17,19 @@ from ergm.inference.design import Design
 from ergm.inference.explorer import Explorer, Sample, error_of_mean
 from ergm.inference.problem import Local, LogValue, Problem, Resources
 from ergm.inference.surface import Logistic
+from ergm.inference.two_star import integrated_log_partition
 from ergm.models.base import ERGM
 from ergm.models.bound import BoundModel
+from ergm.models.two_star.model import as_two_star
 from ergm.network.network import no_edges
 from ergm.network.space import SampleSpace
 from ergm.progress import Progress
 from ergm.samplers.enumeration import MAX_DYADS, ExactEnumeration
 from ergm.samplers.sample import sample
+from ergm.samplers.tempering import Basin, Tempering, weighty_basins
 from ergm.statistics import Edges
 from ergm.statistics.terms import Terms
-from ergm.streams import Seed, generator
+from ergm.streams import Seed, generator, split
 
 # A step moves the Hamiltonian by this many of its standard deviations.
 _STEP = 1.6
@@ -38,6 +41,7 @@ _ERROR = 0.05
 _ERROR_PER_LENGTH = 0.015
 # exp(-40) makes a dependent statistic as extreme as an infinite coefficient would.
 _NEARLY_INFINITE = 40.0
+_CLIMBS = 500
 
 
 def log_partition(
@@ -75,6 +79,11 @@ def log_partition(
                 "which can only be found by listing them. Fits under such constraints report the "
                 "log-likelihood relative to the uniform law."
             )
+        two_star = as_two_star(model)
+        if two_star and (integral := integrated_log_partition(two_star, resources)):
+            return integral
+        if Tempering().objection(model) is None and len(basins := weighty_basins(model)) > 1:
+            return _annealed_log_partition(basins, resources)
         # This raises unless chains from opposite ends agree.
         typical = sample(model, workers=workers, progress=progress, rng=rng).compact_graphs[0]
         edges = typical.edges()
@@ -99,6 +108,9 @@ def log_likelihood(problem: Problem, explorers: list[Explorer]) -> LogValue:
     space, terms = problem.space, problem.specification.terms_at(problem.values)
     network, parameters = space.network, problem.local.parameters[: len(terms)]
     resources = explorers[0].resources
+    two_star = None if len(network.missing) else as_two_star(problem.local.on(space))
+    if two_star and (integral := integrated_log_partition(two_star, resources)):
+        return LogValue(float(parameters @ terms.observed) - integral.value, integral.se)
     reference, value = np.zeros(len(terms)), 0.0
     if space.dyad_independent:
         observed = space.fixing(network.missing)
@@ -146,6 +158,27 @@ def _independent_log_partition(
     pull, log_odds = design.rows @ np.sign(parameters - finite), design.rows @ finite
     each = np.where(pull == 0, np.logaddexp(0, log_odds), log_odds * (pull > 0))
     return float(design.totals @ each + finite @ terms.evaluate(space.fixed_edges))
+
+
+def _annealed_log_partition(basins: list[Basin], resources: Resources) -> LogValue:
+    """The sum over phases of each one's Z, by annealed importance sampling (Neal, 2001)."""
+    resources.progress.stage("Weighing the phases", len(basins) * _CLIMBS)
+
+    def log_weights(job: tuple[Basin, np.random.Generator]) -> list[float]:
+        (basin, rng), levels, works = job, 4, []
+        for _ in range(5):
+            levels = basin.tuned(levels, rng)
+        for _ in range(_CLIMBS):
+            chain, work = basin.climb(levels, rng)
+            works.append(work if basin.holds(chain.edge_count) else -math.inf)
+            resources.progress.advance()
+        return works
+
+    jobs = list(zip(basins, split(resources.rng, len(basins))))
+    logs = np.array(threads.run_each(log_weights, jobs, resources.workers))
+    totals = np.exp(logs - logs.max()).sum(axis=0)
+    error = totals.std() / totals.mean() / math.sqrt(_CLIMBS)
+    return LogValue(float(logs.max() + np.log(totals.mean())), float(error))
 
 
 def _finite(parameters: np.ndarray) -> np.ndarray:

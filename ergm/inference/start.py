@@ -1,6 +1,5 @@
 """Before the Monte Carlo search: whether there is an estimate, and a first guess at it."""
 
-import math
 from functools import partial
 
 import attrs
@@ -12,7 +11,6 @@ from ergm.inference.extremes import is_extreme, refuse_related, shrunk_estimate
 from ergm.inference.problem import Problem, Resources
 from ergm.inference.surface import Logistic
 from ergm.models.two_star.model import TwoStarModel, as_two_star
-from ergm.network.compact import EdgeList
 from ergm.network.space import SampleSpace
 
 # Past this many dyads, a sample of them is good enough for a first guess.
@@ -76,17 +74,10 @@ def _without_bounds(space: SampleSpace) -> SampleSpace:
 
 
 def _two_star_guess(problem: Problem) -> Problem | None:
-    """Match the mean and variance of the degrees, keeping the observed phase dominant."""
+    """The closed-form estimate, unless it is negative; there the MPLE is the safer guess."""
     model = problem.local.on(problem.space)
     if as_two_star(model) is None or not problem.free.all() or len(model.network.missing):
         return None
-    degrees = EdgeList(model.network, model.network.edges).degrees()[0]
-    others = model.n - 1
-    m = 2 * degrees.mean() / others - 1
-    v = 1 - m**2
-    theta2 = 1 / v - others / (4 * degrees.var())
-    if theta2 <= 0:
+    if (guess := TwoStarModel.from_degrees(model.network)).theta2 <= 0:
         return None
-    theta2 = min(theta2, math.atanh(m) / (2 * m) if m else 0.5)
-    guess = TwoStarModel(model.network, math.atanh(m) - 2 * theta2 * m, theta2)
     return problem.at(guess.parameters[[guess.terms.names.index(n) for n in model.terms.names]])

@@ -149,7 +149,8 @@ class MeanField:
             return log_odds - float(field(expit(log_odds)))
 
         # Between the points where φ has slope 1, there is at most one root.
-        turns = [p.real for p in (slope - 1).roots() if abs(p.imag) < 1e-7 and 0 < p.real < 1]
+        flat = (slope - 1).roots().astype(complex)
+        turns = [p.real for p in flat if abs(p.imag) < 1e-7 and 0 < p.real < 1]
         far = float(np.abs(field.coef).sum()) + 40
         ends = [-far, *sorted(math.log(p / (1 - p)) for p in turns), far]
         roots = [

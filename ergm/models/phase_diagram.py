@@ -124,8 +124,8 @@ def phase_diagram(
         crossing(plane.bend, *(log_odds[[k, k + 1] if bends[k] else [k + 1, k]]))
         for k in np.flatnonzero(np.diff(bends))
     ]
-    critical = [tuple(round(float(v), 12) + 0.0 for v in plane.spinodal(u)) for u in cusps]
-    critical = [(a, b) for a, b in critical if a >= floors[0] and b >= floors[1]]
+    places = np.column_stack(plane.spinodal(np.array(cusps))).round(12) + 0.0
+    critical = [(a, b) for a, b in places.tolist() if a >= floors[0] and b >= floors[1]]
     xs, ys = (
         _axis(
             given, f"{axis}_range", [p[k] for p in [point, *critical]], along, floors[k], resolution

@@ -14,17 +14,21 @@ result is as if all had been.
 import math
 from typing import Self
 
+import attrs
 import numpy as np
 
 from ergm import threads
 from ergm.compiling import Floats, Ints, Longs, Singles, Struct, Words, compiled, helper
 from ergm.compiling.machine import halves, is_set, shifted, wide
+from ergm.models.two_star.model import TwoStarModel
+from ergm.models.two_star.weighted import WeightedTwoStar
 from ergm.streams import STRIDE, scramble
 
 _LANES = 64  # Loop lengths are multiples of this, so no scalar remainder runs.
 _SEGMENT = 1024  # Dyads decided at once; their arrays stay in the first-level cache.
 _MARGIN = 2.0**-20  # Four times the rounding error of the single-precision comparison.
-_LARGEST_LOG_ODDS = 40.0  # Two such factors multiply within single precision.
+_LARGEST_LOG_ODDS = 80.0  # Of a dyad, to stay within single precision.
+_CERTAIN = 20.0  # Log-odds at which a probability is within the margin of 1.
 
 
 class Sweep(Struct):
@@ -44,21 +48,48 @@ class Sweep(Struct):
     tail_odds: Singles
     half_odds: Singles
     head_odds: Singles
+    #: Each dyad's extra odds, in rows `stride` apart for each offset.
+    extra_odds: Singles
+    stride: int
+    largest_extra: float
+    extra_sum: float
 
     @classmethod
-    def of(cls, n: int, theta1: float, theta2: float) -> Self:
-        """A state with room for `n` nodes."""
-        padded = -(-n // _LANES) * _LANES
+    def of(cls, model: TwoStarModel, extra: "ExtraOdds | None" = None) -> Self:
+        """A state with room for the model's nodes."""
+        n, padded = model.n, _padded(model.n)
         return cls(
             n=n,
             padded=padded,
-            theta1=theta1,
-            theta2=theta2,
+            theta1=model.theta1,
+            theta2=model.theta2,
             phi=np.empty(n),
             tail_odds=_aligned(padded, np.float32),
             half_odds=_aligned(padded, np.float32),
             head_odds=_aligned(n + padded, np.float32),
+            **attrs.asdict(extra or ExtraOdds(np.ones(padded)), recurse=False),
         )
+
+
+@attrs.frozen(eq=False)
+class ExtraOdds:
+    """The fields of `Sweep` that hold a weighted model's dyads. Chains share them."""
+
+    extra_odds: np.ndarray
+    stride: int = 0
+    largest_extra: float = 0.0
+    extra_sum: float = 0.0
+
+    @classmethod
+    def of(cls, model: WeightedTwoStar) -> Self:
+        """The extra odds of every dyad, in single precision."""
+        n, codes = model.base.n, model.classes.codes
+        table = np.ones((n // 2 + 1, _padded(n)), np.float32)
+        extra, total = model.extra, 0.0
+        for offset in range(1, len(table)):
+            table[offset, :n] = np.exp(extra[codes, np.roll(codes, -offset)])
+            total += np.log(table[offset, : offset if 2 * offset == n else n], dtype=float).sum()
+        return cls(table, table.shape[1], np.abs(extra).max(), total)
 
 
 class Counts(Struct):
@@ -80,6 +111,10 @@ class Counts(Struct):
         )
 
 
+def _padded(n: int) -> int:
+    return -(-n // _LANES) * _LANES
+
+
 def _aligned(length: int, dtype: type) -> np.ndarray:
     """Zeros that begin a cache line and share none with other arrays."""
     block: np.ndarray = np.zeros(length + 32, dtype)
@@ -92,38 +127,38 @@ def _node_log_odds(sweep: Sweep, node: int) -> float:
     return 2 * sweep.theta2 * sweep.phi[node] + sweep.theta1
 
 
-@helper
-def _set_odds(sweep: Sweep) -> None:
-    least, most = math.inf, -math.inf
+@compiled
+def set_odds(sweep: Sweep) -> None:
+    """Prepare to decide the dyads given φ."""
+    least, most, limit = math.inf, -math.inf, (_LARGEST_LOG_ODDS - sweep.largest_extra) / 2
     for i in range(sweep.n):
         log_odds = _node_log_odds(sweep, i)
         least, most = min(least, log_odds), max(most, log_odds)
-        odds = math.exp(min(max(log_odds, -_LARGEST_LOG_ODDS), _LARGEST_LOG_ODDS))
+        odds = math.exp(min(max(log_odds, -limit), limit))
         sweep.tail_odds[i] = sweep.head_odds[i] = sweep.head_odds[sweep.n + i] = odds
     for i in range(sweep.n // 2):
         sweep.half_odds[i] = sweep.tail_odds[i]
-    # Clamping changes nothing unless large log-odds of opposite signs cancel.
-    cancelling = min(most, -least) > _LARGEST_LOG_ODDS / 2
+    # Clamping changes nothing unless something of the opposite sign cancels what was clamped.
+    slack = limit - sweep.largest_extra - _CERTAIN
+    cancelling = (most > limit and -least > slack) or (-least > limit and most > slack)
     sweep.margin = 2.0 if cancelling else _MARGIN
 
 
 @helper
-def _decide_roughly(
-    bits: int, tail_odds: float, head_odds: float, margin: np.float32
-) -> tuple[bool, bool]:
+def _decide_roughly(bits: int, odds: float, margin: np.float32) -> tuple[bool, bool]:
     """Whether the dyad is an edge, and whether that was too close to call."""
-    odds = tail_odds * head_odds
     total = np.float32(1) + odds
     excess = (np.float32(bits) * np.float32(2.0**-32) + np.float32(0.5)) * total - odds
     return excess < np.float32(0), abs(excess) < margin * total  # type: ignore[return-value]
 
 
 @helper
-def _decide_exactly(sweep: Sweep, counts: Counts, place: int, i: int, j: int) -> bool:
+def _decide_exactly(sweep: Sweep, counts: Counts, place: int, i: int, offset: int) -> bool:
     further = scramble(counts.words[place >> 1] + STRIDE * np.uint64(1 + (place & 1)))
     fraction = wide(further >> np.uint64(11)) * 2.0**-53
     uniform = (halves(counts.words)[place] + 2.0**31 + fraction) * 2.0**-32
-    return uniform * (1 + math.exp(-_node_log_odds(sweep, i) - _node_log_odds(sweep, j))) < 1
+    log_odds = _node_log_odds(sweep, i) + _node_log_odds(sweep, (i + offset) % sweep.n)
+    return uniform * (1 + math.exp(-log_odds) / sweep.extra_odds[offset * sweep.stride + i]) < 1
 
 
 @helper
@@ -142,32 +177,33 @@ def _count_offset(sweep: Sweep, counts: Counts, offset: int) -> None:
         tail_odds = shifted(sweep.half_odds if halfway else sweep.tail_odds, start)
         head_odds = shifted(sweep.head_odds, start + offset)
         tails, heads = shifted(counts.tails, start), shifted(counts.heads, start + offset)
+        extra = shifted(sweep.extra_odds, offset * sweep.stride + start)
         any_close = False
         for place in range(length):
-            edge, close = _decide_roughly(bits[place], tail_odds[place], head_odds[place], margin)
+            odds = tail_odds[place] * head_odds[place] * extra[place]
+            edge, close = _decide_roughly(bits[place], odds, margin)
             tails[place] += edge
             heads[place] += edge
             any_close |= close
         if not any_close:
             continue
         for place in range(min(length, dyads - start)):
-            edge, close = _decide_roughly(bits[place], tail_odds[place], head_odds[place], margin)
+            odds = tail_odds[place] * head_odds[place] * extra[place]
+            edge, close = _decide_roughly(bits[place], odds, margin)
             if close:
-                i = start + place
-                exact = _decide_exactly(sweep, counts, place, i, (i + offset) % sweep.n)
+                exact = _decide_exactly(sweep, counts, place, start + place, offset)
                 tails[place] += wide(exact) - wide(edge)
                 heads[place] += wide(exact) - wide(edge)
 
 
 @compiled
-def begin(sweep: Sweep, rng: np.random.Generator) -> None:
+def draw_phi(sweep: Sweep, rng: np.random.Generator) -> None:
     """Draw φ given the degrees, and the key for the dyads."""
     others = sweep.n - 1
     spread = 1 / math.sqrt(others * sweep.theta2)
     for i in range(sweep.n):
         sweep.phi[i] = (2 * sweep.degrees[i] - others) / others + spread * rng.standard_normal()
     sweep.key = scramble(wide(rng.random() * 2.0**53))
-    _set_odds(sweep)
 
 
 @compiled
@@ -207,33 +243,21 @@ def finish(sweep: Sweep, rng: np.random.Generator) -> tuple[int, int]:
 
 
 @compiled
-def fill(
-    sweep: Sweep, counts: Counts, rng: np.random.Generator, trace: np.ndarray, thin: int
-) -> None:
-    """For each row of `trace`, make `thin` sweeps and write the edges and two-stars."""
-    one, no = wide(1), bool(wide(0))  # Not literals, which would compile the callees again.
-    for draw in range(len(trace)):
-        for _ in range(thin):
-            if is_set(counts.stop):
-                return
-            begin(sweep, rng)
-            count(sweep, counts, one, one)
-            collect(sweep, counts, no)
-            trace[draw, 0], trace[draw, 1] = finish(sweep, rng)
+def rebuild(sweep: Sweep, counts: Counts, edges: np.ndarray) -> int:
+    """Write the edges of the draw that `phi`, `key` and `flipped` describe, and count them.
 
-
-@compiled
-def rebuild(sweep: Sweep, counts: Counts, edges: np.ndarray) -> None:
-    """Write out the edges of the draw that `phi`, `key` and `flipped` describe."""
-    _set_odds(sweep)
-    written = 0
-    for offset in range(1, sweep.n // 2 + 1):
-        count(sweep, counts, offset, sweep.n)
+    `edges` needs one row to spare.
+    """
+    set_odds(sweep)
+    n, written = sweep.n, 0
+    for offset in range(1, n // 2 + 1):
+        count(sweep, counts, offset, n)
         if is_set(counts.stop):
-            return
-        for i in range(offset if 2 * offset == sweep.n else sweep.n):
-            if counts.tails[i] != sweep.flipped:
-                j = (i + offset) % sweep.n
-                edges[written, 0], edges[written, 1] = min(i, j), max(i, j)
-                written += 1
+            break
+        for i in range(offset if 2 * offset == n else n):
+            wrapped = i + offset >= n
+            edges[written, 0] = i + offset - n if wrapped else i
+            edges[written, 1] = i if wrapped else i + offset
+            written += counts.tails[i] != sweep.flipped
             counts.tails[i] = 0
+    return written

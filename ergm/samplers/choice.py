@@ -15,6 +15,7 @@ from ergm.samplers.ensemble import Ensemble
 from ergm.samplers.independent import Independent
 from ergm.samplers.metropolis import Metropolis
 from ergm.samplers.starts import dense_end
+from ergm.samplers.tempering import Tempering
 from ergm.statistics import Edges
 from ergm.statistics.terms import Terms
 
@@ -22,7 +23,7 @@ from ergm.statistics.terms import Terms
 def choose_sampler(model: ERGM, given: Sampler | None = None) -> Sampler:
     """The best sampler for `model`, or `given` if it can serve."""
     if given is None:
-        candidates = AuxiliaryGibbs(), Independent(), Metropolis()
+        candidates = AuxiliaryGibbs(), Independent(), Tempering(), Metropolis()
         return next(sampler for sampler in candidates if sampler.objection(model) is None)
     if not isinstance(given, Sampler):
         raise InputError(

@@ -25,17 +25,22 @@ class Glauber(Sampler):
         return None
 
     def prepare(self, model: ERGM) -> Starter:
-        return partial(_GlauberChain, model)
+        return partial(GlauberChain, model)
 
 
-class _GlauberChain(GraphChain):
+class GlauberChain(GraphChain):
+    """A chain that visits the dyads in a fixed order."""
+
+    #: Whether to visit them in the opposite order, which runs the chain backward in time.
+    backward = False
+
     @property
     def sweep_cost(self) -> float:
         return self.model.network.dyad_count + 1
 
     def fill(self, trace: np.ndarray, thin: int) -> None:
         parts = self.tally, self.model.terms.changes, self.graph, self.model.space.compiled
-        self.graph.run(_fill, *parts, self.random, trace, thin)
+        self.graph.run(_fill, *parts, self.random, trace, thin, self.backward)
 
     def edges(self) -> np.ndarray:
         self.graph.relist()
@@ -66,14 +71,17 @@ def _fill(
     random: Random,
     trace: np.ndarray,
     thin: int,
+    backward: bool,
 ) -> None:
     for draw in range(len(trace)):
         for _ in range(thin):
-            for first in range(graph.n):
-                for second in range(0 if graph.directed else first, graph.n):
+            for row in range(graph.n):
+                first = graph.n - 1 - row if backward else row
+                start = 0 if graph.directed else first
+                for column in range(graph.n - start):
                     if graph.halted():
                         return
-                    i, j = space.orient(first, second)
+                    i, j = space.orient(first, graph.n - 1 - column if backward else start + column)
                     if space.frees(i, j):
                         _update(tally, changes, graph, space, random, i, j)
         record(tally, changes, graph, trace, draw)

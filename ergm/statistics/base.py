@@ -87,6 +87,8 @@ class Statistic:
     kinds: ClassVar[tuple[Kind, ...]] = ANY_KIND
     #: Set this only if `change` never looks at `graph`. It allows exact draws and fits.
     dyad_independent: ClassVar[bool] = False
+    #: Set this only if more edges never lower `change`. It allows perfect sampling.
+    monotone: ClassVar[bool] = False
 
     def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
         """Write to ``out[k]`` what the absent edge (i, j) would add to value k.

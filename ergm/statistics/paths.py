@@ -1,6 +1,6 @@
 """Walks of two and three edges."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 
@@ -56,6 +56,8 @@ class TrailChange(Change):
 class TwoPath(Statistic):
     """The number of paths i → j → k with i ≠ k; without direction, ``kstar(2)``."""
 
+    monotone: ClassVar[bool] = True
+
     def bind(self, network: Network) -> Term:
         return Term(self.names(network), TwoPathChange())
 
@@ -87,6 +89,7 @@ class ThreeTrail(Statistic):
         Which of the four directed kinds get a value.
     """
 
+    monotone: ClassVar[bool] = True
     keep: Any = attrs.field(default=None, converter=frozen)
     levels: Any = attrs.field(default=None, converter=frozen)
 

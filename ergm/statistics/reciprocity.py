@@ -1,6 +1,6 @@
 """Whether ties are returned."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 
@@ -55,6 +55,7 @@ class Mutual(Statistic):
         The levels that count.
     """
 
+    monotone: ClassVar[bool] = True
     kinds = ("directed",)
 
     same: Attribute | None = attrs.field(default=None, converter=frozen)

@@ -1,7 +1,7 @@
 """Stars: a centre with some of its neighbours."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 import numpy as np
@@ -57,6 +57,7 @@ class _Stars(Variant):
         The values of `attr` that count.
     """
 
+    monotone: ClassVar[bool] = True
     k: tuple[int, ...] = attrs.field(converter=integers, validator=counts(1))
     attr: Attribute | None = attrs.field(default=None, converter=frozen)
     levels: Any = attrs.field(default=None, converter=frozen, validator=needs("attr"))

@@ -1,7 +1,7 @@
 """Counts of cycles and of any small pattern."""
 
 from itertools import permutations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 
@@ -34,6 +34,7 @@ class Cycle(Statistic):
         Whether to disregard the direction of ties.
     """
 
+    monotone: ClassVar[bool] = True
     k: tuple[int, ...] = attrs.field(converter=integers, validator=counts(2))
     semi: bool = attrs.field(default=False, validator=flag)
 
@@ -115,6 +116,7 @@ class Subgraph(Statistic):
         The name of the value; by default it lists the edges, as in ``subgraph.0-1.1-2``.
     """
 
+    monotone: ClassVar[bool] = True
     pattern: "nx.Graph" = attrs.field(
         converter=_checked_pattern, eq=_identity, repr=lambda pattern: str(pattern.edges)
     )

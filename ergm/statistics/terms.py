@@ -105,19 +105,23 @@ class Terms:
     def build(self, edges: np.ndarray) -> tuple[Graph, np.ndarray]:
         """The compiled graph with these edges, and its statistics."""
         graph = Graph.empty(self.network, edges)
+        return graph, self._sum_changes(graph, edges, adding=True)
+
+    def evaluate(self, edges: np.ndarray) -> np.ndarray:
+        """The statistics of the graph with these edges."""
+        if self.dyad_independent:
+            return self._sum_changes(Graph.empty(self.network, edges[:0]), edges, adding=False)
+        return self.build(edges)[1]
+
+    def _sum_changes(self, graph: Graph, edges: np.ndarray, adding: bool) -> np.ndarray:
         values = np.zeros(len(self))
         for part, place in zip(self.parts, self.slices):
             values[place] = part.empty
         edges = np.ascontiguousarray(edges, np.int32)
-        work = _Totals(values=values, change=np.empty(len(self)))
-        threads.interruptibly(
-            lambda: graph.run(_add_edges, self.changes, graph, edges, work), brief=len(edges) < 25
-        )
-        return graph, values
-
-    def evaluate(self, edges: np.ndarray) -> np.ndarray:
-        """The statistics of the graph with these edges."""
-        return self.build(edges)[1]
+        totals = _Totals(values=values, change=np.empty(len(self)), adding=adding)
+        arguments = self.changes, graph, edges, totals
+        threads.interruptibly(lambda: graph.run(_add_edges, *arguments), brief=len(edges) < 25)
+        return values
 
     def change_statistics(self, graph: Graph, dyads: np.ndarray) -> np.ndarray:
         """For each dyad, the statistics of `graph` with that edge less those without it.
@@ -148,6 +152,7 @@ class _NoChange(Change):
 class _Totals(Struct):
     values: Floats
     change: Floats
+    adding: int
 
 
 @compiled
@@ -158,8 +163,10 @@ def _add_edges(changes: Changes, graph: Graph, edges: np.ndarray, totals: _Total
         i, j = wide(edges[index, 0]), wide(edges[index, 1])
         changes.write(graph, i, j, totals.change)
         for k in range(changes.size):
+            keep_scalar()
             totals.values[k] += totals.change[k]
-        graph.add(i, j)
+        if totals.adding:
+            graph.add(i, j)
 
 
 @compiled

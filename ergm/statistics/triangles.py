@@ -61,6 +61,7 @@ class _Triples(Variant):
         The levels that count.
     """
 
+    monotone: ClassVar[bool] = True
     ways: ClassVar[tuple[int, int]]
 
     attr: Attribute | None = attrs.field(default=None, converter=frozen)

@@ -61,3 +61,33 @@ def test_a_large_graph_with_hubs_is_matched_on_average_by_a_rare_second_well():
     assert list(fit.coefficients.index) == ["kstar2", "edges"]
     model = ergm.TwoStarModel.from_coefficients(400, **fit.coefficients)
     assert abs(model.theta1) < 1e-3 and model.theta2 > 1
+
+
+@pytest.mark.parametrize("theta", [(0.25, 0.25), (0, 0.5), (0.05, 0.9), (-2, 3)])
+def test_the_integral_over_phi_gives_the_enumerated_log_z(theta, monkeypatch):
+    model = ergm.TwoStarModel(7, *theta)
+    exact = ergm.log_partition(model).value
+    monkeypatch.setattr("ergm.inference.partition.MAX_DYADS", 0)
+    found = ergm.log_partition(model, rng=0)
+    assert abs(found.value - exact) < 3.5 * found.se < 0.015
+
+
+@pytest.mark.parametrize("theta2", [0.25, 0.5, 0.55])
+def test_log_z_at_size_has_the_slope_that_sampling_gives(theta2):
+    """In θ2 at fixed θ1 = 0, the derivative of log Z is a mean of the statistics."""
+    step = 2e-5 if theta2 > 0.5 else 2e-4
+    low, model, high = (ergm.TwoStarModel(1000, 0, theta2 + k * step) for k in (-1, 0, 1))
+    below, above = (ergm.log_partition(m, rng=k) for k, m in enumerate([low, high]))
+    changes = ergm.sample(model, 1500, keep="statistics", rng=0).statistics @ (
+        high.parameters - low.parameters
+    )
+    assert max(below.se, above.se) < 0.004
+    assert above.value - below.value == pytest.approx(changes.mean(), abs=0.02)
+
+
+@pytest.mark.parametrize("theta", [(0.25, 0.25), (0, 0.25), (0, 0.8)])
+def test_moments_approach_their_limits(theta):
+    table = ergm.two_star_moments(ergm.TwoStarModel(300, *theta), rng=0).drop("magnetization")
+    gaps = (table["value"] - table["limit"]).abs()
+    assert (gaps < 4 * table["se"] + 0.02 * table["limit"]).all()
+    assert (table["se"] < 0.06 * table["limit"].clip(1)).all()

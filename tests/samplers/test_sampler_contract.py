@@ -108,15 +108,16 @@ def test_draws_follow_the_model(sampler, kind, shift):
 @settings(max_examples=6)
 @given(n=st.integers(2, 5), theta1=st.floats(-0.4, 0.4), theta2=st.floats(0.01, 0.7))
 def test_two_star_draws_follow_the_model(sampler, n, theta1, theta2):
-    draws = draws_of(ergm.TwoStarModel(n, theta1, theta2), sampler, thin=40)
+    draws = draws_of(ergm.TwoStarModel(n, theta1, theta2), sampler, count=3000, thin=40)
     assert p_value(draws) > LEVEL
 
 
 @pytest.mark.parametrize("sampler", TWO_STAR_SAMPLERS, ids=repr)
-@pytest.mark.parametrize("wrong", [(0.13, 0.4), (0.1, 0.45)])
-def test_a_slightly_wrong_two_star_model_is_rejected(sampler, wrong):
+def test_a_slightly_wrong_two_star_model_is_rejected(sampler):
     draws = draws_of(ergm.TwoStarModel(5, 0.1, 0.4), sampler, count=24_000, thin=20)
-    assert p_value(draws) > LEVEL > p_value(draws, ergm.TwoStarModel(5, *wrong))
+    assert p_value(draws) > LEVEL
+    for wrong in (0.13, 0.4), (0.1, 0.45):
+        assert p_value(draws, ergm.TwoStarModel(5, *wrong)) < LEVEL
 
 
 def test_a_sampler_from_outside_the_package_plugs_in():

@@ -1,5 +1,6 @@
 """The two-star model."""
 
+import math
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -73,6 +74,28 @@ class TwoStarModel(ERGM):
         edges, kstar2 = finite_number(edges, "edges"), finite_number(kstar2, "kstar2")
         network = _undirected(n)
         return cls.from_beta(network, edges - kstar2, kstar2 * (network.n - 1))
+
+    @classmethod
+    def from_degrees(cls, graph: Any) -> Self:
+        """The closed-form estimate from the mean and variance of a graph's degrees.
+
+        It solves m = tanh(2 θ2 m + θ1) and variance = (n - 1) v / (4 (1 - θ2 v)), where
+        v = 1 - m², and is consistent as n grows. If that would leave the observed density
+        metastable, θ2 is lowered to where the two phases coexist.
+        """
+        network = _undirected(graph)
+        degrees = np.bincount(network.edges.ravel(), minlength=network.n)
+        if len(network.missing) or degrees.var() == 0:
+            raise InputError(
+                "The closed form needs a fully observed graph whose degrees are not all equal. "
+                "Use ergm.fit."
+            )
+        m = 2 * degrees.mean() / (network.n - 1) - 1
+        theta2 = 1 / (1 - m**2) - (network.n - 1) / (4 * degrees.var())
+        coexisting = math.atanh(m) / (2 * m) if m else 0.5
+        if theta2 >= coexisting:
+            return cls(network, 0.0, coexisting)
+        return cls(network, math.atanh(m) - 2 * theta2 * m, theta2)
 
     def __repr__(self) -> str:
         return f"TwoStarModel(n={self.n}, theta1={self.theta1!r}, theta2={self.theta2!r})"

@@ -1,0 +1,90 @@
+"""Layering, start-up and the compile cache."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import ergm
+
+PACKAGE = Path(ergm.__file__).parent
+LAYERS = [
+    {"cli", "io", "__main__", "__init__", "constraints", "proposals"},
+    {"inference"},
+    {"diagnostics"},
+    {"samplers"},
+    {"models"},
+    {"statistics"},
+    {"network"},
+]
+# Methods such as fit.save hand over to ergm.io when they are called.
+CONVENIENCES = {("inference/fit.py", "io"), ("samplers/draws.py", "io")}
+
+
+def depth(name):
+    return next((k for k, layer in enumerate(LAYERS) if name in layer), len(LAYERS))
+
+
+def imports(node):
+    """The modules imported under `node` at run time."""
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+        return
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    if isinstance(node, ast.ImportFrom):
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    for child in ast.iter_child_nodes(node):
+        yield from imports(child)
+
+
+def test_imports_point_down():
+    upward = {
+        (path.relative_to(PACKAGE).as_posix(), name.split(".")[1])
+        for path in PACKAGE.rglob("*.py")
+        for name in imports(ast.parse(path.read_text("utf-8")))
+        if name.startswith("ergm.")
+        and depth(name.split(".")[1]) < depth(Path(path.relative_to(PACKAGE).parts[0]).stem)
+    }
+    assert upward == CONVENIENCES
+
+
+def run(code, folder):
+    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"}
+    return subprocess.run(
+        [sys.executable, "-c", code],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+
+
+def test_every_public_name_exists_and_is_documented():
+    assert {"summary", "sample", "fit", "TwoStarModel"} <= set(ergm.__all__)
+    assert all(getattr(ergm, name).__doc__ for name in ergm.__all__)
+
+
+def test_a_first_draw_loads_no_heavy_library():
+    code = """import sys, ergm
+ergm.sample(ergm.TwoStarModel(9, 0, 0.2), progress=False)
+print({"pandas", "networkx", "scipy.stats", "lark", "matplotlib"} & set(sys.modules))"""
+    assert run(code, PACKAGE.parent).stdout.strip() == "set()"
+
+
+def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "ergm", ignore=shutil.ignore_patterns("__pycache__"))
+    callee = tmp_path / "ergm" / "callee.py"
+    callee.write_text("from ergm.compiling import helper\n@helper\ndef one(): return 1")
+    (tmp_path / "ergm" / "kernel.py").write_text(
+        "from ergm.compiling import compiled\nfrom ergm.callee import one\n"
+        "@compiled\ndef kernel(): return one()"
+    )
+    code = "from ergm.kernel import kernel; print(kernel())"
+    results = [run(code, tmp_path), run(code, tmp_path)]
+    callee.write_text(callee.read_text().replace("return 1", "return 22"))
+    results.append(run(code, tmp_path))
+    assert [result.stdout.strip() for result in results] == ["1", "1", "22"]
+    assert ["compiling" in result.stderr for result in results] == [True, False, True]
