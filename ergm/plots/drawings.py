@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 MOST_NODES, MOST_EDGES = 2000, 50_000
 _MOST_LEVELS = 20
+# The graphs shown are spread over a run that is long enough for its chains to be compared.
+_LEAST_POOL = 40
 _NO_VALUE = "#DDDDDD"
 
 
@@ -60,7 +62,8 @@ def networks(
             f"nothing; the limits are {MOST_NODES:,} and {MOST_EDGES:,}. Plot fit.gof() instead."
         )
     colours, key = _colours(network, color)
-    simulated = fit.simulate(draws, rng=rng, **sampling).compact_graphs
+    pool = fit.simulate(max(draws, _LEAST_POOL), rng=rng, **sampling).compact_graphs
+    simulated = [pool[k * len(pool) // draws] for k in range(draws)]
     used = panels(axes, 1 + draws, 4, (2.9, 3.2))
     _draw(used[0], "Observed", network, network.edges, colours)
     for ax, graph in zip(used[1:], simulated):

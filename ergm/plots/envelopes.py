@@ -93,7 +93,7 @@ def _standardized(ax: "Axes", table: "pd.DataFrame", spread: np.ndarray) -> dict
     entries = _envelope(ax, places, scaled, 0.6)
     every = max(math.ceil(len(table) / _MOST_NAMED_TICKS), 1)
     labels = [literal(label) for label in table.index[::every]]
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     if len(labels) > 8:
         slant = {"rotation": 90}
     crowded = sum(map(len, labels)) > 30

@@ -41,8 +41,9 @@ def coefficients(fit: "Fit", level: float = 0.95, ax: "Axes | None" = None) -> "
 
     estimated = np.isfinite(lower) & np.isfinite(upper)
     held = np.isfinite(values) & ~estimated
-    colour, dashes = (ORANGE, ":") if naive else (BLUE, "-")
-    ax.hlines(rows[estimated], lower[estimated], upper[estimated], colour, dashes, linewidth=2.0)
+    colour = ORANGE if naive else BLUE
+    ends = lower[estimated], upper[estimated]
+    ax.hlines(rows[estimated], *ends, colour, ":" if naive else "-", linewidth=2.0)
     ax.plot(values[estimated], rows[estimated], "o", color=colour)
     ax.plot(values[held], rows[held], "s", color=GREY, markerfacecolor="white")
     for infinity, edge, arrow in ((-np.inf, 0.015, "<"), (np.inf, 0.985, ">")):

@@ -1,6 +1,6 @@
 """The phase diagram of a subgraph-count model."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,10 +28,15 @@ def phase_diagram(diagram: "PhaseDiagram", ax: "Axes | None" = None) -> "Axes":
     mesh = ax.pcolormesh(x, y, diagram.density, cmap="coolwarm", vmin=0, vmax=1, rasterized=True)
     ax.figure.colorbar(mesh, ax=ax, label="Limiting density")
     if (unknown := np.isnan(diagram.density)).any():
-        hatching = {"facecolor": "white", "edgecolor": GREY, "hatch": "///", "linewidth": 0}
+        hatching: dict[str, Any] = {
+            "facecolor": "white",
+            "edgecolor": GREY,
+            "hatch": "///",
+            "linewidth": 0,
+        }
         # The mesh covers this wherever it has a value.
         label = "Theory does not apply"
-        ax.fill_between(x[[0, -1]], y[0], y[-1], zorder=0, label=label, **hatching)  # type: ignore[arg-type]
+        ax.fill_between(x[[0, -1]], y[0], y[-1], zorder=0, label=label, **hatching)
     if len(diagram.coexistence):
         for k, curve in enumerate(_curves(diagram)):
             ax.plot(*curve.T, color=INK, linewidth=2, label=None if k else "Coexistence")
@@ -44,16 +49,20 @@ def phase_diagram(diagram: "PhaseDiagram", ax: "Axes | None" = None) -> "Axes":
     ):
         inside = [(a, b) for a, b in points if x[0] <= a <= x[-1] and y[0] <= b <= y[-1]]
         if inside:
-            look = {"markersize": size, "color": colour, "markeredgecolor": INK}
-            ax.plot(*zip(*inside), marker, label=name, clip_on=False, zorder=4, **look)  # type: ignore[arg-type]
+            look: dict[str, Any] = {"markersize": size, "color": colour, "markeredgecolor": INK}
+            ax.plot(*zip(*inside), marker, label=name, clip_on=False, zorder=4, **look)
 
     ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
     ax.set(xlabel=literal(diagram.x_name), ylabel=literal(diagram.y_name))
     if labels := ax.get_legend_handles_labels()[1]:
         # Above the axes, it hides no part of the diagram.
         columns = len(labels) if len(labels) < 5 and not unknown.any() else 3
-        place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.0), "ncols": columns}
-        ax.legend(frameon=False, fontsize="small", columnspacing=1.0, **place)  # type: ignore[call-overload]
+        place: dict[str, Any] = {
+            "loc": "lower center",
+            "bbox_to_anchor": (0.5, 1.0),
+            "ncols": columns,
+        }
+        ax.legend(frameon=False, fontsize="small", columnspacing=1.0, **place)
     return ax
 
 

@@ -1,0 +1,6 @@
+"""``python -m ergm``."""
+
+from ergm.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,125 @@
+"""The network, fit or model that a command line describes."""
+
+import io
+import zipfile
+from collections.abc import Iterable
+from contextlib import redirect_stderr
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import ergm
+from ergm.cli.session import Session
+from ergm.cli.wording import flag, with_flags
+from ergm.errors import InputError, listing, suggestion, whole_number
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_READING = (
+    *("nodes", "directed", "two_mode", "layout", "header", "source", "target", "weight"),
+    *("node_id", "separator", "decimal", "encoding", "sheet", "nodes_sheet", "na", "drop_loops"),
+)
+_FITTING = "method", "sandwich", "constraints", "offsets"
+
+
+def network_of(session: Session) -> "nx.Graph":
+    """The network in the user's files."""
+    with redirect_stderr(io.StringIO()) as said:
+        graph = ergm.read_network(session.arguments.input, **session.given(*_READING))
+    session.description = with_flags(said.getvalue().strip())
+    session.say(session.description)
+    return graph
+
+
+def fit_of(session: Session) -> "ergm.Fit":
+    """A new fit, or without a formula a saved one."""
+    arguments = session.arguments
+    if arguments.formula is None:
+        fit = _saved_fit(session)
+        _check_requests(session, fit.specification)
+        return fit
+    from ergm.models.specification import Specification
+
+    specification = Specification(network_of(session), arguments.formula)
+    _check_requests(session, specification)
+    options = session.given(*_FITTING) | session.running
+    return ergm.fit(specification.network, specification.statistics, **options)
+
+
+def model_of(session: Session) -> "ergm.Fit | ergm.ERGM":
+    """A two-star model, a formula with coefficients, or a saved fit."""
+    arguments = session.arguments
+    if arguments.two_star is not None:
+        if arguments.input is not None:
+            raise InputError(f"--two-star is a whole model. Leave out {arguments.input!r}.")
+        refuse_unused(session, (*_READING, "coefficients", "constraints"), "with --two-star")
+        n, theta1, theta2 = arguments.two_star
+        return ergm.TwoStarModel(whole_number(n, "The N of --two-star", 1), theta1, theta2)
+    if arguments.input is None:
+        raise InputError(
+            "Give a saved fit; or a network, a formula and --coefficients; or --two-star N "
+            "THETA1 THETA2."
+        )
+    if arguments.formula is None:
+        return _saved_fit(session)
+    if arguments.coefficients is None:
+        raise InputError(
+            "Give the formula's --coefficients; or estimate them with 'ergm fit --save FILE', "
+            "and pass that file."
+        )
+    return ergm.GeneralModel(
+        _nodes_of(session), arguments.formula, arguments.coefficients, arguments.constraints
+    )
+
+
+def refuse_unused(session: Session, names: Iterable[str], when: str) -> None:
+    """Refuse options that would otherwise be ignored in silence."""
+    for name, value in session.given(*names).items():
+        option = with_flags(f"{name}={value}") if isinstance(value, bool) else flag(name)
+        raise InputError(f"{option} has no effect {when}.")
+
+
+def _nodes_of(session: Session) -> Any:
+    """A network from files, or so many nodes without ties."""
+    given = session.arguments.input
+    if not given.isdecimal() or Path(given).is_file():
+        return network_of(session)
+    from ergm.network.convert import as_network
+    from ergm.network.network import Network
+
+    refuse_unused(session, sorted({*_READING} - {"directed"}), "on a number of nodes")
+    return Network(as_network(int(given)).labels, directed=bool(session.arguments.directed))
+
+
+def _saved_fit(session: Session) -> "ergm.Fit":
+    path = Path(session.arguments.input).expanduser()
+    if path.suffix != ".ergm" and (path.suffix == ".xlsx" or not zipfile.is_zipfile(path)):
+        problem = "is not a saved fit" if path.exists() else "is not a file"
+        raise InputError(
+            f"{path} {problem}. Give a file written by 'ergm fit --save', or a network and a "
+            "formula."
+        )
+    refuse_unused(session, (*_READING, *_FITTING, "coefficients"), "on a saved fit")
+    fit = ergm.load(path)
+    if not isinstance(fit, ergm.Fit):
+        raise InputError(f"{path} holds draws, not a fit. Write one with 'ergm fit --save'.")
+    session.description = f"Loaded {path}: a fit by {fit.method}."
+    session.say(session.description)
+    return fit
+
+
+def _check_requests(session: Session, specification: Any) -> None:
+    """Find a misspelt feature or attribute before a long fit, not after it."""
+    import numpy as np
+
+    from ergm.diagnostics.features import read_features
+
+    network, color = specification.network, session.arguments.color
+    if color is not None and color not in network.attributes:
+        raise InputError(
+            f"--color {color!r} is not a node attribute; the network has "
+            f"{listing(network.attributes, 10) or 'none'}.{suggestion(color, network.attributes)}"
+        )
+    if (features := session.arguments.features) is not None:
+        one_group = np.zeros(network.n, int)
+        read_features(features, specification.terms, one_group, np.random.default_rng(0))

@@ -1,0 +1,67 @@
+"""The library's messages, reworded for someone at a shell."""
+
+import re
+import shlex
+
+_SWITCHES = {
+    "directed=True": "--directed",
+    "directed=False": "--undirected",
+    "two_mode=True": "--two-mode",
+    "two_mode=False": "--one-mode",
+    "header=True": "--header",
+    "header=False": "--no-header",
+    "weight=False": "--no-weights",
+    "drop_loops=True": "--drop-loops",
+    "sandwich=True": "--sandwich",
+}
+_ADVICE = {
+    "Pass a graph whose nodes carry it.": "Pass a node table that has it, with --nodes.",
+    "Pass keep='degrees' or 'statistics'.": "Leave out --graphs and --save.",
+    "Pass keep='statistics', or": "Leave out --plot, or",
+}
+_WITH_VALUES = (
+    "nodes|layout|source|target|weight|node_id|separator|decimal|encoding|sheet|nodes_sheet|na|"
+    "method|offsets|constraints|draws|chains|burn_in|thin|workers"
+)
+# Quoted text is the user's own, so it is matched first and left as it is.
+_OPTION = re.compile(
+    r"""(?<![\w=])(?:'[^']*'|"[^"]*")"""
+    rf"|(?<![\w.])(?P<switch>{'|'.join(_SWITCHES)})"
+    rf"""|(?<![\w.(])(?P<name>{_WITH_VALUES})=(?P<value>'[^']*'|"[^"]*"|\[\.\.\.\]|\d+|\.\.\.)?"""
+    r"|(?<![\w.-])(?P<bare>burn_in|[xy]_range|(?<=burn_in and )thin|^offsets(?= were))\b"
+)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def flag(name: str) -> str:
+    """The flag for a keyword argument."""
+    return "--" + name.replace("_", "-")
+
+
+def with_flags(message: str) -> str:
+    """The message with flags in place of keyword arguments.
+
+    Examples
+    --------
+    >>> with_flags("Pass directed=False, or layout='edges'.")
+    'Pass --undirected, or --layout edges.'
+    """
+    for advice, at_a_shell in _ADVICE.items():
+        message = message.replace(advice, at_a_shell)
+    return _OPTION.sub(_as_flag, message)
+
+
+def printable(text: str) -> str:
+    """The text without control characters, by which a label could command the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def _as_flag(match: re.Match[str]) -> str:
+    if match["switch"]:
+        return _SWITCHES[match["switch"]]
+    if not (name := match["name"] or match["bare"]):
+        return match[0]
+    value = match["value"]
+    if value is None or value in ("...", "[...]"):
+        return flag(name)
+    return f"{flag(name)} {shlex.quote(value if value.isdigit() else value[1:-1])}"
