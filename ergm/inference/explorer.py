@@ -21,7 +21,7 @@ from ergm.samplers.sample import CHAINS
 
 _FIRST_TIME = 4.0
 _LEAST_ROWS = 24
-_MOST_ROWS = 8192
+_MOST_ROWS = 32_768
 _ROWS_PER_TIME = 3
 # One auxiliary sweep decides this many dyads in the time Metropolis takes to renew one edge.
 _DYADS_PER_EDGE = 1000

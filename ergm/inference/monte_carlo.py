@@ -31,7 +31,7 @@ _LARGEST_DECAY = 12.0
 # Work is in units of `Chain.sweep_cost`. A little is spent even where less would do.
 _WORK_WHILE_SEARCHING = 1e4
 _WORK_AT_THE_END = 1e5
-_WORK_FOR_TWO_WELLS = 1e6
+_WORK_FOR_TWO_WELLS = 4e6
 _WORK_IN_ALL = 5e8
 _SWEEPS_IN_ALL = 50_000
 

@@ -172,7 +172,9 @@ class _Graphs(Sequence["nx.Graph"]):
             return _Graphs(self.stored[index])
         if not -len(self) <= index < len(self):
             raise _NoSuchDraw(f"There is no draw {index}; there are {len(self)}, numbered from 0.")
-        return self.stored[index].network.to_networkx(self.stored[index].edges())
+        graph = self.stored[index].network.to_networkx(self.stored[index].edges())
+        graph.graph.pop("name", None)  # It names the observed network, which this is not.
+        return graph
 
 
 class _NoSuchDraw(InputError, IndexError):

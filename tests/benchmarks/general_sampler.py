@@ -89,7 +89,8 @@ def ours(graph, formula, coefficients, constraints):
 
     def run(draws, spacing):
         result, seconds = timed(
-            lambda: ergm.sample(model, draws, thin=spacing, rng=1, **options), time.process_time
+            lambda: ergm.sample(model, draws, thin=spacing, rng=1, **options),
+            clock=time.process_time,
         )
         return result.statistics.to_numpy(), seconds
 
@@ -104,7 +105,7 @@ def theirs(graph, formula, coefficients, constraints):
         lambda: np.asarray(
             ergmx.simulate(graph, formula, coefficients, draws, interval=spacing * sweep, **options)
         ),
-        time.process_time,
+        clock=time.process_time,
     )
 
 

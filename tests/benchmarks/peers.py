@@ -1,5 +1,6 @@
 """Running the peers. ergmx comes from PyPI; R's ergm needs `Rscript` on the path."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -72,10 +73,10 @@ def r_vector(values):
     return f"c({', '.join(repr(float(value)) for value in values)})"
 
 
-def timed(work, clock=time.perf_counter):
+def timed(work, *arguments, clock=time.perf_counter):
     """The result of `work` and the seconds it took."""
     start = clock()
-    result = work()
+    result = work(*arguments)
     return result, clock() - start
 
 
@@ -93,3 +94,19 @@ def print_row(*cells):
 def print_header(*names):
     print_row(*names)
     print_row(*["---"] * len(names))
+
+
+def in_new_process(code, **environment):
+    """The CPU seconds and peak megabytes of running `code`, on Linux."""
+    report = """
+import time
+peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(time.process_time(), int(peak.split()[1]) / 1024)"""
+    result = subprocess.run(
+        [sys.executable, "-c", code + report],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return [float(word) for word in result.stdout.split()[-2:]]
