@@ -61,6 +61,8 @@ def read_edge_list(sheet: Sheet, options: Options, known: Collection[str]) -> Ti
         )
     if header is not None or _has_header(sheet, options, known):
         names, body = sheet.split_header()
+        if header is None and options.header is None and options.source is None:
+            remarks.append(f"took {listing(names, 3)} as headings")
     else:
         names, body = _default_names(sheet, options), sheet
     ends = _ends(sheet, names, options)

@@ -41,6 +41,9 @@ def read_matrix(sheet: Sheet, options: Options) -> Ties:
     """Read a matrix whose rows send ties to its columns."""
     body, cells, row_labels, column_labels = _split_labels(_without_titles(sheet), options)
     height, width = cells.shape
+    spelling = {label.casefold(): label for label in row_labels}
+    if len(spelling) == height and spelling.keys() == set(map(str.casefold, column_labels)):
+        column_labels = [spelling[label.casefold()] for label in column_labels]
     if not cells.size:
         raise sheet.error(0, "this matrix has no entries. For a list of ties pass layout='edges'.")
     two_mode = _is_two_mode(body, cells.shape, row_labels, column_labels, options)
@@ -64,7 +67,7 @@ def read_matrix(sheet: Sheet, options: Options) -> Ties:
     if blank.any() and ((weights == 0) & dyads & ~blank).any():
         raise body.error(
             blank.any(axis=1).argmax(),
-            "a cell is blank or absent where others hold 0. Write 0 for no tie, or NA if unobserved.",
+            "a cell is blank where others hold 0. Write 0 for no tie, or NA if unobserved.",
         )
     pairs = np.argwhere((weights != 0) & read)
     ties = Ties(sheet.path, labels, pairs, weights[tuple(pairs.T)], body.rows[pairs[:, 0]])
@@ -144,6 +147,11 @@ def _part_to_read(
     signs = np.nan_to_num(np.sign(weights), nan=2)
     differs = signs != signs.T
     if not differs.any():
+        if options.directed is None and not np.allclose(weights, weights.T, equal_nan=True):
+            raise InputError(
+                f"{body.path} returns every tie, but with other weights, so it may be directed. "
+                "Pass directed=True or directed=False."
+            )
         return upper
     for half in (upper, upper.T):
         if not np.nan_to_num(weights[~half]).any() and len(set(cells[~half])) == 1:

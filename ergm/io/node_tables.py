@@ -1,6 +1,7 @@
 """Tables with a node in each row."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from ergm.io import values
 from ergm.io.options import Options
 from ergm.io.sheets import ID_NAMES, TOP_ROWS, Sheet, plain
 from ergm.io.ties import Ties
+
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
 def add_nodes(ties: Ties, sheet: Sheet, options: Options) -> None:
@@ -34,6 +37,15 @@ def add_nodes(ties: Ties, sheet: Sheet, options: Options) -> None:
             ties.node_attributes["bipartite" if plain(name) == "bipartite" else name] = found
             if gaps := found.count(None):
                 ties.remarks.append(f"{name!r} is missing for {gaps:,} of the nodes")
+            if odd := _stray_text(found):
+                ties.remarks.append(f"{name!r} is text, because of {odd!r}")
+
+
+def _stray_text(column: list[Any]) -> str | None:
+    """A value that keeps a column of mostly numbers from being numeric."""
+    texts = [value for value in column if isinstance(value, str)]
+    words = [text for text in texts if not values.is_number(text)]
+    return words[0] if 0 < 2 * len(words) < len(texts) else None
 
 
 def _split_header(sheet: Sheet, tied: set[str], options: Options) -> tuple[list[str], Sheet]:
@@ -66,7 +78,7 @@ def _id_column(names: list[str], body: Sheet, tied: set[str], options: Options) 
         return body.column(names, options.node_id, "node_id")
     headings = [plain(name) for name in names]
     likely = [headings.index(name) for name in ID_NAMES if name in headings]
-    likely += [k for k in range(len(names)) if names[k]][:1] + [0]
+    likely += [0] if names[0] else [min(1, len(names) - 1), 0]
     return max(likely, key=lambda k: len(tied.intersection(body.cells[:, k].tolist())))
 
 
@@ -85,7 +97,7 @@ def _labels(body: Sheet, column: int, tied: set[str]) -> list[str]:
     if len(body) > 1 and labels[-1] not in tied:
         bare = body.cells.shape[1] > 1 and (body.cells[-1] != "").sum() == 1
         set_apart = body.rows[-1] - body.rows[-2] > body.rows[1] - body.rows[0]
-        if (bare and set_apart) or plain(labels[-1]) in ("total", "totals", "sum"):
+        if (bare and (set_apart or not plain(labels[-1]))) or plain(labels[-1]) in _TOTALS:
             raise body.error(
                 -1, f"{labels[-1]!r} looks like a footer. Delete it, or move it up if it is a node."
             )

@@ -24,7 +24,8 @@ TOP_ROWS = 100
 
 ID_NAMES = ("id", "nodeid", "node", "vertexid", "vertex", "vertexnames", "name", "label")
 
-_COMMENT = re.compile(r"^[#%]+(?: .*)?$", re.MULTILINE)
+_COMMENT = re.compile(r"\n[#%]+(?: .*)?$", re.MULTILINE)
+_FILLED_LINE = re.compile(r"^.*\S.*", re.MULTILINE)
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?$', re.MULTILINE)
 
 
@@ -64,6 +65,8 @@ class Sheet:
 
     def starting(self, index: int) -> Self:
         """The rows from `index` on, less the columns that only earlier rows filled."""
+        if index == 0:
+            return self
         rest = self[index:]
         return attrs.evolve(rest, cells=rest.cells[:, (rest.cells != "").any(axis=0)])
 
@@ -93,7 +96,8 @@ class Sheet:
                 )
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise self.error(0, f"several columns are headed {listing(repeated)}. Rename them.")
-        return names, body[(body.cells != self.cells[0]).any(axis=1)]
+        differs = (body.cells != self.cells[0]).any(axis=1)
+        return names, body if differs.all() else body[differs]
 
     def column(self, names: Sequence[str], wanted: str | int, option: str) -> int:
         """The position of the column that an option gives by heading or by position."""
@@ -122,7 +126,8 @@ def read_sheet(path: Path, options: Options, sheet: str | None, role: str) -> Sh
         return _grid(path, _workbook_rows(path, sheet, role), None)
     if sheet is not None:
         raise InputError(f"{path} is not a workbook, so it has no sheet {sheet!r}. Leave it out.")
-    text = _COMMENT.sub("", unicodedata.normalize("NFC", read_text(path, options.encoding)))
+    text = unicodedata.normalize("NFC", read_text(path, options.encoding))
+    text = _COMMENT.sub("\n", "\n" + text)[1:]
     separator = options.separator
     if hint := _SEPARATOR_HINT.match(text):
         text, separator = text[hint.end() :], separator or hint[1]
@@ -150,7 +155,7 @@ def _text_rows(path: Path, text: str, separator: str) -> Iterator[list[str]]:
 
 def _find_separator(path: Path, text: str, role: str) -> str:
     """The separator that splits the most lines into equally many cells."""
-    lines = [line[:100_000] for line in islice(filter(str.strip, io.StringIO(text)), TOP_ROWS)]
+    lines = [line[0][:100_000] for line in islice(_FILLED_LINE.finditer(text), TOP_ROWS)]
 
     def agreement(separator: str) -> int:
         widths = Counter(len(next(_split([line], separator), [])) for line in lines)
@@ -234,7 +239,7 @@ def _grid(path: Path, rows: Iterable[list[str]], separator: str | None) -> Sheet
     if not filled.any():
         raise InputError(f"{path} is empty. Check that it is the right file.")
     used = filled.any(axis=1)
-    return Sheet(path, cells[used][:, filled.any(axis=0)], numbers[used] + 1, separator)
+    return Sheet(path, cells[np.ix_(used, filled.any(axis=0))], numbers[used] + 1, separator)
 
 
 def _require_cells(path: Path, count: int) -> None:

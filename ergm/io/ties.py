@@ -61,12 +61,16 @@ class Ties:
         if faulty.any():
             raise self.error(faulty.argmax(), message)
 
-    def keys(self, directed: bool) -> np.ndarray:
-        """One integer for each pair, equal for pairs that are the same dyad."""
+    def first_mentions(self, directed: bool) -> np.ndarray:
+        """For each pair, the index of the first pair that is the same dyad."""
         tails, heads = self.pairs.T.astype(np.int64)
         if not directed:
             tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
-        return tails * len(self.labels) + heads
+        keys = tails * len(self.labels) + heads
+        if np.diff(np.sort(keys)).all():  # The usual case, which a plain sort shows faster.
+            return np.arange(len(keys))
+        _, first, dyad = np.unique(keys, return_index=True, return_inverse=True)
+        return first[dyad]
 
 
 def counted(count: Any, noun: str) -> str:
@@ -146,13 +150,14 @@ def _is_two_mode(ties: Ties, options: Options, loops: np.ndarray) -> bool:
         modes[:] = [mode if mode in (0, 1) else -1 for mode in ties.node_attributes["bipartite"]]
     else:
         modes[ties.pairs[:, 0]], modes[ties.pairs[:, 1]] = 0, 1
-    ends = modes[ties.pairs]
+    tails, heads = modes[ties.pairs].T
+    # With two_mode=True, a loop is a label that both modes use.
+    checked = (ties.weights != 0) & (~loops | bool(options.two_mode))
     ties.refuse(
-        (ends[:, 0] == ends[:, 1]) & (ends[:, 0] >= 0) & (ties.weights != 0)
-        & (~loops | bool(options.two_mode)),
+        checked & (tails == heads) & (tails >= 0),
         "{pair} joins two nodes of one mode. Give the modes different labels and a column "
         "each, or pass two_mode=False.",
-    )  # fmt: skip
+    )
     if (modes < 0).any():
         raise InputError(
             f"{ties.path}: the mode of {listing(compress(ties.labels, modes < 0))} is not known. "
@@ -167,9 +172,8 @@ def _is_directed(ties: Ties, options: Options, loops: np.ndarray) -> bool:
         raise InputError(f"{ties.path} says that it is undirected. Leave out directed=True.")
     if options.directed is not None or ties.directed is not None:
         return bool(ties.directed if options.directed is None else options.directed)
-    _, first, dyad = np.unique(ties.keys(False), return_index=True, return_inverse=True)
     ties.refuse(
-        (ties.pairs[first[dyad], 0] != ties.pairs[:, 0]) & ~loops,
+        (ties.pairs[ties.first_mentions(directed=False), 0] != ties.pairs[:, 0]) & ~loops,
         "{pair} is listed in both directions, so the network may be directed. Pass "
         "directed=True, or directed=False to merge the two.",
     )
@@ -179,15 +183,15 @@ def _is_directed(ties: Ties, options: Options, loops: np.ndarray) -> bool:
 
 def _without_repeats(ties: Ties, directed: bool, loops: np.ndarray) -> np.ndarray:
     """The index of the first mention of each tie and of each unobserved dyad."""
-    _, first, dyad = np.unique(ties.keys(directed), return_index=True, return_inverse=True)
+    first = ties.first_mentions(directed)
     state = np.where(np.isnan(ties.weights), -1, ties.weights > 0)
     ties.refuse(
-        (state != state[first[dyad]]) & ~loops,
+        (state != state[first]) & ~loops,
         "{pair} is listed twice, and the two disagree on whether it is a tie. Remove one"
         + ("." if directed else ", or pass directed=True if they differ in direction."),
     )
     listed = (state != 0) & ~loops
-    kept = np.sort(first[listed[first]])
+    kept = np.flatnonzero(listed & (first == np.arange(len(first))))
     if repeats := listed.sum() - len(kept):
         ties.remarks.append(f"merged {counted(repeats, 'repeated tie')}")
     if zeros := (state == 0).sum():

@@ -50,6 +50,7 @@ def ties(graph):
         (",ann,bo,Zoë\nann,0,1,0\nbo,1,0,1\nZoë,0,1,0", {}),
         ("Title\nwho;Zoë;ann;bo\nann;;-;x\nbo;x;x;-\nZoë;-;;x", {}),
         ("ann bo Zoë\nann 0 1 0\nbo 1 0 1\nZoë 0 1 0", {}),
+        (",ANN,BO,ZOË\nann,0,1,0\nbo,1,0,1\nZoë,0,1,0", {}),
         ("ann,bo,Zoë\n0,1,0\n1,0,1\n0,1,0", {}),
         ("ann,0,1,0\nbo,1,0,1\nZoë,0,1,0", {}),
         ("0 1 0\n1 0 1\n0 1 0", {"nodes": "id\nann\nbo\nZoë"}),
@@ -89,6 +90,7 @@ def test_every_form_gives_the_same_path(read, content, options):
         ("0,1,1\n0,0,1\n1,0,0", {"directed": False}, "not symmetric"),
         ("0,2,3\n2,0,4\n3,4,0", {}, "layout='matrix'"),
         ("0,1,0\n1,0,\n0,1,0", {}, "row 2.*blank"),
+        (",a,b,c\na,0,2,0\nb,5,0,0\nc,0,0,0", {}, "other weights.*directed=True"),
         ("0,1,0\n1,0,1", {}, "two_mode=True"),
         (",a,b,c\na,0,1,0\nb,1,0,1\nC,0,1,0", {}, "'C', 'c' label a row or a column"),
         ("", {}, "empty"),
@@ -124,6 +126,11 @@ def test_a_node_table_gives_order_isolates_and_typed_attributes(read, capsys):
     assert "4 nodes, 2 edges, 1 isolate, undirected" in capsys.readouterr().err
     read(CLEAN, quiet=True)
     assert capsys.readouterr() == ("", "")
+
+
+def test_a_stray_word_among_numbers_is_pointed_out(read, capsys):
+    assert read(CLEAN, "id,x\nann,1\nbo,2\nZoë,#DIV/0!").nodes["ann"] == {"x": "1"}
+    assert "'x' is text, because of '#DIV/0!'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("decimal", "value"), [(".", 1.234), (",", 1234)])
