@@ -43,7 +43,7 @@ def classes() -> dict[str, Any]:
         "constraint": _CONSTRAINTS,
         "levels": _LEVELS,
         "proposal": {name: getattr(proposals, name) for name in _PROPOSALS},
-        "sampler": {name: getattr(ergm, name) for name in _SAMPLERS if hasattr(ergm, name)},
+        "sampler": {name: getattr(ergm, name) for name in _SAMPLERS},
     }
     return {
         f"{group}/{name}": member

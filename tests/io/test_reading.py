@@ -92,7 +92,7 @@ def test_every_form_gives_the_same_path(read, content, options):
         ("0,1,0\n1,0,\n0,1,0", {}, "row 2.*blank"),
         (",a,b,c\na,0,2,0\nb,5,0,0\nc,0,0,0", {}, "other weights.*directed=True"),
         ("0,1,0\n1,0,1", {}, "two_mode=True"),
-        (",a,b,c\na,0,1,0\nb,1,0,1\nC,0,1,0", {}, "'C', 'c' label a row or a column"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nd,0,1,0", {}, "'c', 'd' label a row or a column"),
         ("", {}, "empty"),
         (None, {}, "No such file"),
         ("junk", {"name": "a.xlsx"}, "not a readable workbook"),
