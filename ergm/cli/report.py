@@ -8,6 +8,8 @@ from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 import ergm
 from ergm.cli.destinations import picture
 from ergm.cli.printing import Blocks
@@ -24,17 +26,17 @@ if TYPE_CHECKING:
 _MOST_NODES_DRAWN = 500
 _MOST_TRACES = 24
 _MOST_CATEGORIES = 8
+_PIXELS_PER_INCH = 88
 
 
 def page(
     session: Session, origin: Origin, fit: "ergm.Fit", goodness: "GoodnessOfFit | None"
 ) -> bytes:
     """The report. Without `goodness`, no graphs could be drawn, and a warning says why."""
-    about = "Each coefficient with its interval."
     sections = {
         "coefficients": [
             Blocks.of(fit.summary()).to_html(),
-            _figure(lambda: ergm.plots.coefficients(fit), about, "narrow"),
+            _figure(lambda: ergm.plots.coefficients(fit), "Each coefficient with its interval."),
         ],
         "diagnostics": _diagnostics(fit),
         "goodness": _goodness(goodness) if goodness else [_paragraph("See the warning above.")],
@@ -114,18 +116,20 @@ def _telling_attribute(fit: "ergm.Fit") -> str | None:
     return None
 
 
-def _figure(plot: Callable[[], Any], caption: str, style: str = "wide") -> str:
+def _figure(plot: Callable[[], Any], caption: str) -> str:
     """A figure, or the reason for its absence: one plot must not cost the user the whole page."""
     try:
         with warnings.catch_warnings():
             # The tables show labels in scripts that matplotlib's font lacks.
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            data = base64.b64encode(picture(plot())).decode()
+            axes = plot()
+            data = base64.b64encode(picture(axes)).decode()
     except ErgmError as error:
         return _paragraph(f"This figure could not be drawn. {with_flags(str(error))}")
     caption = html.escape(caption)
+    width = round(_PIXELS_PER_INCH * np.ravel(axes)[0].figure.get_figwidth())
     return (
-        f'<figure class="{style}"><img alt="{caption}" src="data:image/png;base64,{data}">'
+        f'<figure><img alt="{caption}" width="{width}" src="data:image/png;base64,{data}">'
         f"<figcaption>{caption}</figcaption></figure>"
     )
 

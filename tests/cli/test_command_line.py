@@ -142,7 +142,7 @@ def test_the_report_is_self_contained_safe_and_repeatable(run):
     assert re.fullmatch(re.escape(line) + r" --seed \d+", command)
     run(command)
     again = Path("fit.html").read_text("utf-8")
-    assert re.sub(".* UTC.*", "", again) == re.sub(".* UTC.*", "", page)
+    assert re.sub(r"[-\d :]{16} UTC", "", again) == re.sub(r"[-\d :]{16} UTC", "", page)
 
 
 def test_the_report_survives_a_model_that_cannot_be_simulated(run, monkeypatch):
