@@ -46,20 +46,22 @@ def edge_ceiling(space: SampleSpace) -> float:
     return fixed + most if 2 * observed < space.free_count else math.inf
 
 
-def ran_away(model: ERGM, stable: tuple[ERGM, np.ndarray] | None) -> DegeneracyError:
-    """The error for a search whose chains kept leaving for dense graphs.
+def ran_away(
+    model: ERGM, reached: float, stable: tuple[ERGM, np.ndarray] | None
+) -> DegeneracyError:
+    """The error for a search whose chains kept leaving for graphs of `reached` edges.
 
     `stable` is the last model at which they stayed, with its mean statistics.
     """
     evidence = (
-        f"At {_coefficients(model)}, simulated graphs grow from the observed "
-        f"{len(model.network.edges):,} edges to more than {edge_ceiling(model.space):,.0f}."
+        f"At {_coefficients(model)}, simulated graphs run away from the observed "
+        f"{len(model.network.edges):,} edges to {reached:,.0f}."
     )
     if stable is not None:
         weaker, means = stable
         k = _culprit(weaker)
         evidence += (
-            f" At {_coefficients(weaker)} they stay sparse, but {weaker.terms.names[k]} averages "
+            f" At {_coefficients(weaker)} they do not, but {weaker.terms.names[k]} averages "
             f"{means[k]:,.4g} against the observed {weaker.terms.observed[k]:,.4g}."
         )
     return DegeneracyError(
@@ -165,7 +167,7 @@ def second_mode(model: ERGM, edge_counts: np.ndarray, weights: np.ndarray) -> st
     density = weights[far] @ densities[far] / share
     kind = "near-complete" if density > 0.8 else "near-empty" if density < 0.2 else "other"
     return (
-        f"The model is degenerate: {100 * share:.2g}% of its draws are {kind} graphs, of density "
+        f"The model is degenerate: {100 * share:.{2 + (share > 0.99)}g}% of its draws are {kind} graphs, of density "
         f"{density:.2f} against the observed {observed:.2g}. It matches the observed statistics "
         f"only on average. {advice(model)}"
     )

@@ -139,8 +139,8 @@ def undetermined_decay(problem: Problem) -> ConvergenceError:
     names = (problem.specification.names[place] for place in problem.free_decays)
     values = ", ".join(f"{value:.3g}" for value in problem.values[problem.free_decays])
     return ConvergenceError(
-        f"The data do not determine {listing(names)}, which had reached {values} without "
-        "settling. Fix the decay, as in gwesp(0.5, fixed=TRUE)."
+        f"The data do not determine {listing(names)}, which had reached {values} without it "
+        "and its term's weight settling. Give the term a value for it, and fixed=TRUE."
     )
 
 

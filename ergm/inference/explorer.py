@@ -23,6 +23,9 @@ _FIRST_TIME = 4.0
 _LEAST_ROWS = 24
 _MOST_ROWS = 32_768
 _ROWS_PER_TIME = 3
+# One extension of a sample is limited to the larger of these, so that budgets get checked.
+_MOST_WORK = 5e7
+_MOST_SWEEPS = 4000
 # One auxiliary sweep decides this many dyads in the time Metropolis takes to renew one edge.
 _DYADS_PER_EDGE = 1000
 
@@ -124,6 +127,8 @@ class Explorer:
         for _ in range(rounds):
             have = 0 if self._sample is None else self._sample.statistics.shape[1]
             wanted = max(_LEAST_ROWS, math.ceil(effective * self.time / CHAINS / self._spacing))
+            longest = max(_MOST_WORK / self.ensemble.sweep_cost, _MOST_SWEEPS) / self._spacing
+            wanted = min(wanted, have + math.ceil(longest))
             if have >= 0.8 * wanted:
                 break
             while wanted > _MOST_ROWS:

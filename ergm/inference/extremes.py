@@ -1,6 +1,6 @@
 """Looking beyond the observed network, to confirm what its change statistics suggest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import attrs
 import numpy as np
@@ -12,6 +12,7 @@ from ergm.inference.problem import Problem, Resources
 from ergm.inference.surface import Logistic, whitening
 from ergm.models.bound import BoundModel
 from ergm.network.graph import Graph
+from ergm.network.space import SampleSpace
 from ergm.samplers.ensemble import Runaway
 from ergm.samplers.starts import some_nodes
 
@@ -25,16 +26,30 @@ def refuse_related(problem: Problem, points: np.ndarray, rng: np.random.Generato
         refuse_collinear(problem, np.concatenate([points, others]))
 
 
-def _other_changes(problem: Problem, rng: np.random.Generator) -> np.ndarray:
-    """Change statistics of random graphs on a few nodes, from sparse to dense."""
-    space, terms = problem.space, problem.local.terms
-    n, rows = space.network.n, []
-    for density in np.geomspace(1 / min(n, _PROBED_NODES), 0.95, 12):
+def _other_graphs(
+    space: SampleSpace, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Random graphs on a few nodes, from sparse to dense, each with those nodes."""
+    for density in np.geomspace(1 / min(space.network.n, _PROBED_NODES), 0.95, 16):
         among = some_nodes(space.network, _PROBED_NODES, rng)
-        edges = np.concatenate([space.fixed_edges, space.random_dyads(density, rng, among)])
+        yield np.concatenate([space.fixed_edges, space.random_dyads(density, rng, among)]), among
+
+
+def _other_changes(problem: Problem, rng: np.random.Generator) -> np.ndarray:
+    space, terms, rows = problem.space, problem.local.terms, []
+    for edges, among in _other_graphs(space, rng):
         dyads = rng.permutation(space.random_dyads(1.0, rng, among))[:300]
         rows.append(terms.change_statistics(Graph.holding(space.network, edges), dyads))
     return np.concatenate(rows)
+
+
+def _is_natural_limit(value: float, sign: float, space: SampleSpace) -> bool:
+    """Whether a count could be expected to end here: at none, or at all of something."""
+    network = space.network
+    if len(network.edges) - len(space.fixed_edges) in (0, space.free_count):
+        return True
+    sizes = [network.n, *([] if network.modes is None else np.bincount(network.modes))]
+    return value == 0 if sign < 0 else value in [*sizes, len(network.edges)]
 
 
 def is_extreme(
@@ -59,7 +74,13 @@ def is_extreme(
     def passes(statistics: np.ndarray) -> bool:
         return bool((local.select(statistics - local.observed) @ direction > 1e-4 * unit).any())
 
-    if space.holds(space.fixed_edges) and passes(local.terms.evaluate(space.fixed_edges)):
+    # A search can miss larger values, so it alone never makes a coefficient infinite.
+    if len(involved) == 1 and not _is_natural_limit(
+        local.observed[involved[0]], direction.sum(), space
+    ):
+        return False
+    others = [space.fixed_edges, *(edges for edges, _ in _other_graphs(space, resources.rng))]
+    if any(space.holds(edges) and passes(local.terms.evaluate(edges)) for edges in others):
         return False
     base = shrunk_estimate(problem, surface, only_independent=True).local.parameters
     explorer = Explorer(space, resources, edge_ceiling(space))

@@ -21,8 +21,9 @@ from ergm.models.two_star.model import as_two_star
 from ergm.samplers.convergence import r_hat
 from ergm.samplers.ensemble import Runaway
 
-#: The Monte Carlo error of every coefficient ends below this many standard errors.
-MOST_ERROR = 0.03
+# Monte Carlo errors, in standard errors: the aim, and what will do once much work is spent.
+_AIMED_ERROR = 0.03
+_MOST_ERROR = 0.09
 
 _MOST_ITERATIONS = 60
 _MOST_RUNAWAYS = 5
@@ -32,7 +33,8 @@ _LARGEST_DECAY = 12.0
 _WORK_WHILE_SEARCHING = 1e4
 _WORK_AT_THE_END = 1e5
 _WORK_FOR_TWO_WELLS = 4e6
-_WORK_IN_ALL = 5e8
+_WORK_FOR_THE_AIM = 5e7
+_WORK_IN_ALL = 2e8
 _SWEEPS_IN_ALL = 50_000
 
 
@@ -100,25 +102,32 @@ class Search:
         if len(space.network.missing):
             self.explorers.append(Explorer(space.freeing_only(space.network.missing), resources))
         self.longest_step = _LONGEST_STEP
+        #: Where chains left the observed network's phase, and the edge count they reached.
+        self.escapes: list[tuple[Problem, float]] = []
 
     def run(self) -> Estimate:
         """The estimate, still without its log-likelihood."""
-        problem, good, runaways = self.start, None, 0
+        problem, good, runaways = self.start, None, 0.0
         for iteration in range(1, _MOST_ITERATIONS + 1):
+            if good is not None and self._exhausted:
+                break
             try:
                 point = self._visit(problem, f"Estimating, round {iteration}")
-                if good is not None and (share := _overshoot(good, point)):
-                    problem = self._retreat(problem, good.problem, share)
+                share = _overshoot(good, point) if good else None
+                if _is_astray(point) and (share or (good is None and iteration < 7)):
+                    share = share or 0.5
+                    self.escapes.append((problem, point.samples[0].edge_counts.mean()))
+                if share:
+                    problem = self._retreat(problem, good.problem if good else self.safe, share)
                     continue
                 good = point
                 outcome = self._finish(point) or point
             except Runaway:
-                runaways += 1 if good is not None else 0.5  # type: ignore[assignment]
+                self.escapes.append((problem, self.explorers[0].ceiling))
+                runaways += 1 if good is not None else 0.5
                 if runaways > _MOST_RUNAWAYS:
-                    raise self._degeneracy(problem, good) from None
+                    raise self._degeneracy(good) from None
                 problem = self._retreat(problem, good.problem if good else self.safe, 0.5)
-                for explorer in self.explorers:
-                    explorer.restart()
                 continue
             if isinstance(outcome, Estimate):
                 return outcome
@@ -126,14 +135,15 @@ class Search:
             self.longest_step = min(_LONGEST_STEP, 1.5 * self.longest_step)
             if (problem.values[problem.free_decays] > _LARGEST_DECAY).any():
                 raise undetermined_decay(problem)
-            if self._exhausted:
-                break
-        raise self._degeneracy(problem, good) if runaways >= 1 else self._failure(good)
+        raise (
+            self._degeneracy(good) if len(self.escapes) > 2 or good is None else self._failure(good)
+        )
 
     @property
     def _exhausted(self) -> bool:
-        explorer = self.explorers[0]
-        return explorer.work > max(_WORK_IN_ALL, _SWEEPS_IN_ALL * explorer.ensemble.sweep_cost)
+        network = self.start.space.network
+        sweep_cost = max(len(network.edges), network.n)
+        return self.explorers[0].work > max(_WORK_IN_ALL, _SWEEPS_IN_ALL * sweep_cost)
 
     def _visit(self, problem: Problem, stage: str) -> _Point:
         for explorer in self.explorers:
@@ -162,12 +172,15 @@ class Search:
             errors = point.errors(summit)
             worst = np.max(errors[~held] / np.sqrt(np.diag(summit.covariance)[~held]), initial=0)
             agree = r_hat(problem.local.select(point.samples[0].trace)).max(initial=1) < 1.05
-            if effective and worst < MOST_ERROR and agree:
+            aim = _AIMED_ERROR
+            if main.affordable(_WORK_FOR_THE_AIM) < aim**-2:
+                aim = min(main.affordable(_WORK_FOR_THE_AIM) ** -0.5, _MOST_ERROR)
+            if effective and worst < aim and agree:
                 return self._estimate(point, summit, errors, held)
             if effective:
-                effective *= np.clip(1.1 * (worst / MOST_ERROR) ** 2, 1.3, 4)
+                effective *= np.clip(1.1 * (worst / aim) ** 2, 1.3, 4)
             else:
-                wanted = max(1.1 / MOST_ERROR**2 / point.overlap(summit.step), 20 * len(held))
+                wanted = max(1.1 / aim**2 / point.overlap(summit.step), 20 * len(held))
                 effective = max(wanted, main.affordable(work))
             for explorer in self.explorers:
                 explorer.stage = "Reducing the Monte Carlo error"
@@ -221,15 +234,19 @@ class Search:
         return float(np.abs(problem.local.select(self.changes) @ step).max(initial=0))
 
     def _retreat(self, problem: Problem, towards: Problem, share: float) -> Problem:
+        """Keep only a `share` of the way from `towards`, with chains back at the observed graph."""
+        for explorer in self.explorers:
+            explorer.restart()
         step = share * (problem.values[problem.free] - towards.values[problem.free])
-        self.longest_step = min(self.longest_step, max(self._length(problem, step), 0.01))
+        if towards is not self.safe:
+            self.longest_step = min(self.longest_step, max(self._length(problem, step), 0.01))
         return problem.at(towards.values[problem.free] + step)
 
     def _refuse_if_flat(self, point: _Point) -> None:
         """Raise if a long sample and the data agree exactly on a combination of the terms."""
         points = point.surface.points
         flat = whitening(points)[1]
-        if not flat.shape[1]:
+        if not flat.shape[1] or (np.abs(point.gradient) > 4 * points[:-1].std(axis=0)).any():
             return
         longer = self._extend(point.problem, 2000, rounds=1).surface.points
         if not (flat := whitening(longer)[1]).shape[1]:
@@ -248,17 +265,16 @@ class Search:
             "it is as extreme as it can be. Drop one of these terms."
         )
 
-    def _degeneracy(self, problem: Problem, good: _Point | None) -> Exception:
-        stable = None
+    def _degeneracy(self, good: _Point | None) -> Exception:
+        (problem, reached), stable = self.escapes[-1], None
         if good is not None:
             means = good.samples[0].trace.mean(axis=(0, 1))
             stable = good.problem.local.on(problem.space), means
-        return ran_away(problem.local.on(problem.space), stable)
+        return ran_away(problem.local.on(problem.space), reached, stable)
 
-    def _failure(self, good: _Point | None) -> Exception:
-        assert good is not None
+    def _failure(self, good: _Point) -> Exception:
         problem, sample = good.problem, good.samples[0]
-        if problem.free_decays and (problem.values[problem.free_decays] > 4).any():
+        if problem.free_decays and not self._exhausted:
             return undetermined_decay(problem)
         points = good.surface.points
         gaps = np.abs(good.gradient) / points.std(axis=0).clip(1e-300)
@@ -270,6 +286,13 @@ class Search:
             f"chains take about {self.explorers[0].time:,.0f} sweeps to forget where they were. "
             + (modes or "The model may be close to degenerate: use smaller decays or fewer terms.")
         )
+
+
+def _is_astray(point: _Point) -> bool:
+    """Whether the graphs are nowhere near the observed size."""
+    network = point.problem.space.network
+    simulated, observed = point.samples[0].edge_counts[:, :, 0].mean(), len(network.edges)
+    return not observed / 2 - 5 < simulated < 2 * (observed + len(network.missing)) + 5
 
 
 def _has_two_wells(problem: Problem) -> bool:

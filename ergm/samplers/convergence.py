@@ -58,6 +58,10 @@ def effective_size(traces: np.ndarray) -> np.ndarray:
 
 def disagreeing(traces: np.ndarray) -> np.ndarray:
     """Which columns differ between or along chains by far more than chance allows."""
-    if traces.shape[1] < 4:
-        return np.zeros(traces.shape[-1], bool)
     return r_hat(traces) > max(1.1, np.sqrt(1 + 40 / traces.shape[1]))
+
+
+def lie_apart(traces: np.ndarray) -> bool:
+    """Whether, in some column, two chains are further apart than either ever moves."""
+    gap = traces.min(axis=1).max(axis=0) - traces.max(axis=1).min(axis=0)
+    return bool(((gap > np.ptp(traces, axis=1).max(axis=0)) & varying(traces)).any())

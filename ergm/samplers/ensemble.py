@@ -12,7 +12,7 @@ from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph
 from ergm.progress import Progress
 from ergm.samplers.base import Batch, Chain, Keep, Sampler
-from ergm.samplers.convergence import effective_size, r_hat, varying
+from ergm.samplers.convergence import effective_size, lie_apart, r_hat
 from ergm.streams import split
 
 # Budgets count work, not seconds, so that a seed gives one result on any machine.
@@ -171,7 +171,7 @@ class Ensemble:
                     return Mixing(burn_in, _MOST_ROWS * len(traces) / effective_size(traces).min())
                 return Mixing(burn_in, spacing * time)
             own_size = min(effective_size(trace[None]).min() for trace in traces)
-            stuck = own_size > 10 and _lie_apart(traces) and work > _WORK_WHILE_STUCK
+            stuck = own_size > 10 and lie_apart(traces) and work > _WORK_WHILE_STUCK
             if stuck or (work > _WORK_IN_ALL and burn_in > _SWEEPS_IN_ALL):
                 failure = f"After {burn_in:,} sweeps, {self.disagreement(traces)}."
                 return Mixing(burn_in, length / own_size, failure)
@@ -190,9 +190,3 @@ class Ensemble:
             f"chains from different starts disagree: {names[worst]} averages {means}, at "
             f"densities {' and '.join(f'{density:.3g}' for density in densities)}"
         )
-
-
-def _lie_apart(traces: np.ndarray) -> bool:
-    """Whether, in some column, two chains are further apart than either ever moves."""
-    gap = traces.min(axis=1).max(axis=0) - traces.max(axis=1).min(axis=0)
-    return bool(((gap > np.ptp(traces, axis=1).max(axis=0)) & varying(traces)).any())

@@ -15,13 +15,14 @@ from ergm.progress import Progress
 from ergm.samplers.auxiliary_gibbs import AuxiliaryGibbs
 from ergm.samplers.base import Batch, Keep, Sampler
 from ergm.samplers.choice import choose_sampler, ends_of
-from ergm.samplers.convergence import disagreeing, effective_size
+from ergm.samplers.convergence import disagreeing, effective_size, lie_apart
 from ergm.samplers.draws import Draws
 from ergm.samplers.ensemble import Ensemble, Mixing
 from ergm.streams import Seed, generator
 
 CHAINS = 2
 _MOST_RETRIES = 4
+_ENOUGH_DRAWS = 20  # For each chain, to judge them by.
 
 
 def sample(
@@ -164,7 +165,7 @@ def _require_room(model: ERGM, sampler: Sampler, draws: int, keep: Keep, edges: 
 def _correlated(traces: np.ndarray) -> bool:
     """Whether the draws show that the pilot run underestimated the autocorrelation."""
     chains, length, _ = traces.shape
-    if length < 20:
+    if length < _ENOUGH_DRAWS:
         return False
     share = 0.6 if length >= 500 else 0.25
     return bool(disagreeing(traces).any() or effective_size(traces).min() < share * chains * length)
@@ -174,9 +175,15 @@ def _check(
     ensemble: Ensemble, batches: list[Batch], late_burn_in: np.ndarray | None, explicit: bool
 ) -> None:
     traces = ensemble.watched(batches)
-    if late_burn_in is not None and traces.shape[1] < 20:
+    if traces.shape[1] >= _ENOUGH_DRAWS:
+        disagree = bool(disagreeing(traces).any())
+    elif late_burn_in is not None:
+        # So short and correlated a trace can show only the plainest disagreement.
         traces = np.concatenate([late_burn_in, traces], axis=1)
-    if (traces.shape[1] < 20 and not explicit) or not disagreeing(traces).any():
+        disagree = traces.shape[1] >= 10 and lie_apart(traces)
+    else:
+        disagree = False
+    if not disagree:
         return
     problem = ensemble.disagreement(traces)
     if not explicit:

@@ -203,3 +203,19 @@ def test_ignored_weights_are_reported():
 def test_bad_requests_are_refused(graph, options, message):
     with pytest.raises(ergm.InputError, match=message):
         ergm.fit(graph, **{"statistics": "edges"} | options)
+
+
+def test_a_count_that_no_single_change_raises_is_not_taken_for_a_maximum():
+    with pytest.raises(ergm.NoEstimateError, match="use method='mle'"):
+        ergm.fit(KARATE, "edges + esp(10)", method="mple", rng=0)
+
+
+def test_a_decay_that_the_data_cannot_determine_is_an_error():
+    with pytest.raises(ergm.ConvergenceError, match=r"gwdegree\.decay.*fixed=TRUE"):
+        ergm.fit(KARATE, "edges + gwdegree", rng=0)
+
+
+def test_a_few_draws_from_a_sound_fit_raise_no_alarm():
+    fit = ergm.fit(KARATE, "edges + nodematch('club') + gwesp(0.5, fixed=TRUE)", rng=0)
+    sizes = [fit.simulate(3, rng=seed).statistics["edges"].mean() for seed in range(60)]
+    assert np.mean(sizes) == pytest.approx(78, abs=4)
