@@ -30,9 +30,9 @@ class Progress:
         with self._lock:
             self._description, self._total, self._done = description, total, 0
             if self._bar is not None:
+                # Stages can be brief, so the next timed refresh shows the change.
                 self._bar.set_description_str(description, refresh=False)
-                self._bar.initial = 0
-                self._bar.reset(total)
+                self._bar.total, self._bar.n, self._bar.last_print_n = total, 0, 0
 
     def advance(self, steps: int = 1) -> None:
         """Count `steps` more steps of the current stage as done."""
@@ -48,5 +48,7 @@ class Progress:
                     total=self._total,
                     initial=self._done,
                     leave=False,
-                    bar_format="{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}",
+                    mininterval=0.25,
+                    miniters=0,
+                    bar_format="{desc}: {percentage:3.0f}%|{bar}| {elapsed}",
                 )

@@ -54,7 +54,7 @@ def interruptibly(work: Callable[[], Result], brief: bool = False) -> Result:
 def run_each(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> list[Result]:
     """Return ``[work(item) for item in items]``, computed on up to `workers` threads."""
     nested = stop_flag() is not _NEVER_SET
-    stop = stop_flag() if nested else np.zeros(1, np.int64)
+    stop = stop_flag() if nested else np.zeros(32, np.int64)[16:17]  # Clear of other data.
     results: list[Any] = [None] * len(items)
     pending = enumerate(items)
 

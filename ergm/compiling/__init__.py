@@ -1,7 +1,17 @@
 """Everything that ergm asks of Numba: options, the cache, structs and machine operations."""
 
 from ergm.compiling.functions import compiled, helper, subroutine
-from ergm.compiling.structs import Bytes, Floats, Ints, Longs, Pluggable, Singles, Struct, Words
+from ergm.compiling.structs import (
+    Bytes,
+    Floats,
+    Ints,
+    Longs,
+    Pluggable,
+    Singles,
+    Struct,
+    Words,
+    isolated,
+)
 
 __all__ = [
     "Bytes",
@@ -14,5 +24,6 @@ __all__ = [
     "Words",
     "compiled",
     "helper",
+    "isolated",
     "subroutine",
 ]

@@ -35,6 +35,13 @@ Words = Annotated[np.ndarray, np.uint64]
 _SLOT = ir.IntType(64)
 
 
+def isolated(length: int, dtype: type) -> np.ndarray:
+    """Zeros on cache lines of their own, so that writing them slows no other thread."""
+    block: np.ndarray = np.zeros(length + 256 // np.dtype(dtype).itemsize, dtype)
+    start = -block.ctypes.data % 128 // block.itemsize
+    return block[start : start + length]
+
+
 class StructType(types.Type):
     """The Numba type of a struct: a pointer to eight-byte slots, one for each field."""
 
@@ -65,7 +72,7 @@ class Struct:
         cls._numba_type_ = StructType(cls.__name__, fields)
 
     def __init__(self, **values: Any) -> None:
-        self._slots = np.zeros(len(self._numba_type_.fields) + 1, np.int64)
+        self._slots = isolated(len(self._numba_type_.fields) + 1, np.int64)
         self._referents: dict[str, Any] = {}
         self.address = self._slots.ctypes.data
         for name, value in values.items():

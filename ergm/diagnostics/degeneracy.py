@@ -165,9 +165,10 @@ def second_mode(model: ERGM, edge_counts: np.ndarray, weights: np.ndarray) -> st
     if squares[far].sum() <= 0.01 * squares.sum() or weights[between].sum() > 0.2 * share:
         return None
     density = weights[far] @ densities[far] / share
+    percent = float(f"{100 * share:.2g}")
     kind = "near-complete" if density > 0.8 else "near-empty" if density < 0.2 else "other"
     return (
-        f"The model is degenerate: {100 * share:.{2 + (share > 0.99)}g}% of its draws are {kind} graphs, of density "
+        f"The model is degenerate: {percent:g}% of its draws are {kind} graphs, of density "
         f"{density:.2f} against the observed {observed:.2g}. It matches the observed statistics "
         f"only on average. {advice(model)}"
     )

@@ -67,13 +67,16 @@ class Explorer:
     ----------
     time
         The latest estimate of the autocorrelation time, in sweeps.
+    stage
+        What to call the work in the progress bar, or None to leave the bar alone.
     work
         The work done so far, in units of `Chain.sweep_cost`.
     """
 
     def __init__(self, space: SampleSpace, resources: Resources, ceiling: float = math.inf) -> None:
         self.space, self.resources, self.ceiling = space, resources, ceiling
-        self.stage, self.work = "Simulating", 0.0
+        self.stage: str | None = None
+        self.work = 0.0
         self.restart()
 
     def restart(self, start: CompactGraph | None = None) -> None:

@@ -114,7 +114,7 @@ class Search:
             try:
                 point = self._visit(problem, f"Estimating, round {iteration}")
                 share = _overshoot(good, point) if good else None
-                if _is_astray(point) and (share or (good is None and iteration < 7)):
+                if _is_astray(point) and (not _is_astray(good) if good else iteration < 7):
                     share = share or 0.5
                     self.escapes.append((problem, point.samples[0].edge_counts.mean()))
                 if share:
@@ -266,7 +266,7 @@ class Search:
         )
 
     def _degeneracy(self, good: _Point | None) -> Exception:
-        (problem, reached), stable = self.escapes[-1], None
+        (problem, reached), stable = self.escapes[:_MOST_RUNAWAYS][-1], None
         if good is not None:
             means = good.samples[0].trace.mean(axis=(0, 1))
             stable = good.problem.local.on(problem.space), means

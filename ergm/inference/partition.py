@@ -218,7 +218,8 @@ def _log_ratio(
     shared = np.isinf(reference)
     limited = np.nan_to_num(model.parameters, posinf=_NEARLY_INFINITE, neginf=-_NEARLY_INFINITE)
     direction = np.where(shared, 0.0, limited - _finite(reference))
-    explorer.stage, explorer.ceiling = "Estimating the log-likelihood", math.inf
+    explorer.stage, explorer.ceiling, progress = None, math.inf, explorer.resources.progress
+    progress.stage("Planning the log-likelihood", 1000)
 
     def height(statistics: np.ndarray) -> np.ndarray:
         return (statistics - origin) @ direction[:, None]
@@ -236,6 +237,7 @@ def _log_ratio(
     while (position := stations[-1].position) > 0:
         step = min(_STEP / max(stations[-1].spread(), 1e-9), longest)
         stations.append(visit(max(position - step, 0.0), _PILOT_SIZE, _PILOT_WORK))
+        progress.advance(int(1000 * min(step, position)))
 
     stations.reverse()
     positions = [0.0, *(station.position for station in stations), 1.0]
@@ -248,8 +250,10 @@ def _log_ratio(
     error = max(_ERROR, _ERROR_PER_LENGTH * length)
     total = max(roughness.sum() ** 2 / error**2, _LEAST_WORK / explorer.ensemble.sweep_cost)
     parts = []
+    progress.stage("Estimating the log-likelihood", 1000)
     for station, pair, share in zip(stations, neighbors, roughness / (roughness.sum() or 1)):
         explorer.time = station.time
         work = share * total * explorer.ensemble.sweep_cost
         parts.append(visit(station.position, 2 * _PILOT_SIZE, work).contribution(*pair))
+        progress.advance(int(1000 * share))
     return LogValue(sum(part.value for part in parts), math.hypot(*(part.se for part in parts)))

@@ -15,7 +15,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from ergm import memory, threads
-from ergm.compiling import Ints, Longs, Struct, Words, compiled, helper, subroutine
+from ergm.compiling import Ints, Longs, Struct, Words, compiled, helper, isolated, subroutine
 from ergm.compiling.machine import (
     MATCH_WIDTH,
     WANTED_WIDTH,
@@ -93,20 +93,20 @@ class Graph(Struct):
         blocks = (
             (degrees + degrees // 4) // _BLOCK + 1 if listed else np.full(row_count, words * 16)
         )
-        rows = np.zeros((row_count, 4), np.int32)
+        rows = isolated(4 * row_count, np.int32).reshape(-1, 4)
         rows[:, _START] = np.cumsum(blocks) - blocks
         rows[:, _CAPACITY] = blocks * _BLOCK
         graph = cls(
             n=n,
             directed=network.directed,
             marks=np.zeros(n, np.int32),
-            scratch=np.empty(max(4 * n, 64), np.int64),
+            scratch=isolated(max(4 * n, 64), np.int64),
             rows=rows,
             in_rows=row_count - n,
             pool_used=blocks.sum() * _BLOCK,
             words=0 if listed else words,
-            bits=np.zeros(0 if listed else row_count * words, np.uint64),
-            found=np.empty(n + 1, np.int32),
+            bits=isolated(0 if listed else row_count * words, np.uint64),
+            found=isolated(n + 1, np.int32),
             seen=np.zeros(n, np.int32),
             edge_capacity=edges + 16,
             edge_limit=network.dyad_count,

@@ -18,7 +18,7 @@ import attrs
 import numpy as np
 
 from ergm import threads
-from ergm.compiling import Floats, Ints, Longs, Singles, Struct, Words, compiled, helper
+from ergm.compiling import Floats, Ints, Longs, Singles, Struct, Words, compiled, helper, isolated
 from ergm.compiling.machine import halves, is_set, shifted, wide
 from ergm.models.two_star.model import TwoStarModel
 from ergm.models.two_star.weighted import WeightedTwoStar
@@ -64,9 +64,9 @@ class Sweep(Struct):
             theta1=model.theta1,
             theta2=model.theta2,
             phi=np.empty(n),
-            tail_odds=_aligned(padded, np.float32),
-            half_odds=_aligned(padded, np.float32),
-            head_odds=_aligned(n + padded, np.float32),
+            tail_odds=isolated(padded, np.float32),
+            half_odds=isolated(padded, np.float32),
+            head_odds=isolated(n + padded, np.float32),
             **attrs.asdict(extra or ExtraOdds(np.ones(padded)), recurse=False),
         )
 
@@ -104,22 +104,15 @@ class Counts(Struct):
     def of(cls, sweep: Sweep) -> Self:
         """Zero counts for the nodes of `sweep`."""
         return cls(
-            tails=_aligned(sweep.padded, np.int32),
-            heads=_aligned(sweep.n + sweep.padded, np.int32),
-            words=_aligned(_SEGMENT // 2, np.uint64),
+            tails=isolated(sweep.padded, np.int32),
+            heads=isolated(sweep.n + sweep.padded, np.int32),
+            words=isolated(_SEGMENT // 2, np.uint64),
             stop=threads.stop_flag(),
         )
 
 
 def _padded(n: int) -> int:
     return -(-n // _LANES) * _LANES
-
-
-def _aligned(length: int, dtype: type) -> np.ndarray:
-    """Zeros that begin a cache line and share none with other arrays."""
-    block: np.ndarray = np.zeros(length + 32, dtype)
-    start = -block.ctypes.data % 64 // block.itemsize
-    return block[start : start + length]
 
 
 @helper

@@ -101,9 +101,10 @@ class Ensemble:
         self.model = model
         return True
 
-    def run(self, counts: Sequence[int], thin: int, keep: Keep, stage: str) -> list[Batch]:
-        """Take ``counts[k]`` draws from chain k."""
-        self.progress.stage(stage, sum(counts) * thin)
+    def run(self, counts: Sequence[int], thin: int, keep: Keep, stage: str | None) -> list[Batch]:
+        """Take ``counts[k]`` draws from chain k, showing progress if the `stage` is named."""
+        progress = self.progress if stage else Progress()
+        progress.stage(stage or "", sum(counts) * thin)
         jobs = [(chain, count) for chain, count in zip(self.chains, counts) if count]
 
         def run_chain(job: tuple[Chain, int]) -> Batch:
@@ -115,7 +116,7 @@ class Ensemble:
                 batches.append(chain.run(min(piece, count - done), thin, keep))
                 if batches[-1].edge_counts.max() > self.ceiling:
                     raise Runaway
-                self.progress.advance(len(batches[-1]) * thin)
+                progress.advance(len(batches[-1]) * thin)
             return Batch.joined(batches)
 
         return threads.run_each(run_chain, jobs, self.workers)

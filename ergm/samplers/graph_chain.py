@@ -5,7 +5,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from ergm.compiling import Floats, Struct, helper
+from ergm.compiling import Floats, Struct, helper, isolated
 from ergm.compiling.machine import float_from_bits, keep_scalar, wide
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph
@@ -76,9 +76,10 @@ class GraphChain(Chain):
         self.random = Random.seeded_by(rng)
         self.tally = Tally(
             coefficients=model.finite_parameters,
-            values=values,
-            changes=np.empty(most_toggles * len(values)),
+            values=isolated(len(values), float),
+            changes=isolated(most_toggles * len(values), float),
         )
+        self.tally.values[:] = values
 
     @abstractmethod
     def fill(self, trace: np.ndarray, thin: int) -> None:

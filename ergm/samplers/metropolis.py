@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from ergm import threads
-from ergm.compiling import Longs, Struct, compiled, helper
+from ergm.compiling import Longs, Struct, compiled, helper, isolated
 from ergm.compiling.machine import shifted
 from ergm.errors import InputError
 from ergm.models.base import ERGM
@@ -91,8 +91,8 @@ class _MetropolisChain(GraphChain):
         self._rewiring = Rewiring.of(space)
         self._moves = _Moves(
             fixed_edges=len(space.fixed_edges),
-            removed=np.empty(2 * MAX_TOGGLES, np.int64),
-            added=np.empty(2 * MAX_TOGGLES, np.int64),
+            removed=isolated(2 * MAX_TOGGLES, np.int64),
+            added=isolated(2 * MAX_TOGGLES, np.int64),
         )
         self._fit_moves_to_graph()
 

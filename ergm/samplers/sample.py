@@ -97,7 +97,7 @@ def sample(
 
     with Progress(progress) as bar:
         ensemble = Ensemble(model, sampler, starts, rng, workers, bar)
-        effective = float(np.clip(draws, 50, 400))
+        effective = float(np.clip(draws / 2, 50, 400))
         mixing, late_burn_in = Mixing(0, 1.0), None
         if burn_in is None and not sampler.exact:
             mixing = ensemble.settle(effective)

@@ -4,6 +4,7 @@ python tests/benchmarks/other_work.py
 """
 
 import sys
+from functools import partial
 
 import ergmx
 import numpy as np
@@ -29,7 +30,8 @@ class MyTriangles(ergm.Statistic):
 
 
 def compare(name, mine, other, repeats):
-    mine()
+    if repeats > 1:
+        mine()
     times = np.min([[timed(work)[1] for work in (mine, other)] for _ in range(repeats)], axis=0)
     print_row(name, *times.tolist(), f"{times[1] / times[0]:.1f}×")
 
@@ -40,21 +42,29 @@ def summary():
     compare("`summary`, n = 100,000", mine, other, 3)
 
 
-def after_mple():
-    for n, repeats in (200, 5), (10_000, 1):
-        graph = school(n)
+def mple():
+    for n in 200, 10_000:
         compare(
             f"MPLE, n = {n:,}",
-            lambda g=graph: ergm.fit(g, SCHOOL, method="mple", progress=False),
-            lambda g=graph: ergmx.ergm(g, SCHOOL, estimate="MPLE"),
-            repeats,
+            partial(ergm.fit, school(n), SCHOOL, method="mple", progress=False),
+            partial(ergmx.ergm, school(n), SCHOOL, estimate="MPLE"),
+            3,
         )
-        mine = ergm.fit(graph, SCHOOL, method="mple", progress=False)
-        other = ergmx.ergm(graph, SCHOOL, estimate="MPLE")
+
+
+def gof():
+    # At 10,000 nodes ergmx needs too long for the MLE, and for the default 100 draws.
+    for n, method, draws, repeats in (
+        (200, "mle", 100, 5),
+        (200, "mple", 100, 5),
+        (10_000, "mple", 20, 1),
+    ):
+        mine = ergm.fit(school(n), SCHOOL, method=method, progress=False, rng=0)
+        other = ergmx.ergm(school(n), SCHOOL, estimate=method.upper(), seed=0)
         compare(
-            f"`gof` of that fit, n = {n:,}",
-            lambda f=mine: f.gof(progress=False, rng=0),
-            lambda f=other: f.gof(seed=0),
+            f"`gof` of the {method.upper()}, n = {n:,}, {draws} draws",
+            partial(mine.gof, draws=draws, progress=False, rng=0),
+            partial(other.gof, nsim=draws, seed=0),
             repeats,
         )
 
@@ -80,6 +90,6 @@ def million_nodes():
 
 if __name__ == "__main__":
     print_header("Work", "ergm", "ergmx", "Over ergmx")
-    for part in summary, after_mple, own_statistic, million_nodes:
+    for part in summary, mple, gof, own_statistic, million_nodes:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

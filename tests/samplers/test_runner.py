@@ -122,7 +122,7 @@ def test_a_long_run_shows_progress_unless_told_not_to(monkeypatch, capsys):
     ergm.sample(SMALL, progress=False, rng=0)
     assert "%" not in capsys.readouterr().err
     ergm.sample(SMALL, rng=0)
-    assert "Sampling" in capsys.readouterr().err
+    assert "Burning in" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
