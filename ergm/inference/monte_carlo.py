@@ -205,11 +205,13 @@ class Search:
 
     def _step(self, point: _Point) -> np.ndarray:
         summit, held = _summit(point)
-        step, ridge = summit.step, 1e-8
+        step = summit.step
         if self.two_star:
             # Only the reweighted sample knows where the other well takes over.
-            while summit.covariance is None or point.overlap(summit.step) < 0.3:
-                summit, ridge = point.surface.summit(ridge=ridge), 4 * ridge
+            for ridge in np.geomspace(1e-8, 1e8, 28):
+                if summit.covariance is not None and point.overlap(summit.step) >= 0.3:
+                    break
+                summit = point.surface.summit(ridge=ridge)
             return summit.step
         if summit.covariance is None or point.overlap(step) < 0.3:
             step = self._newton_step(point, np.zeros_like(held))

@@ -71,6 +71,8 @@ class Graph(Struct):
     words: int
     bits: Words
     found: Ints
+    found_count: int
+    found_for: int
     seen: Ints
     edge_capacity: int
     edge_limit: int
@@ -199,12 +201,17 @@ class Graph(Struct):
 
     @Struct.method
     def common(self, i: int, j: int, i_side: int = OUT, j_side: int = OUT) -> np.ndarray:
-        """The nodes that are neighbours of both `i` and `j`. The next call overwrites it."""
+        """The nodes that are neighbours of both `i` and `j`, to read until the next call."""
         first, second = i + i_side * self.in_rows, j + j_side * self.in_rows
-        target = shifted(self.found, 1)
-        if not self.words:
-            return view(target, _write_common_lists(self, first, second, target, 1))
-        return view(target, _write_common_bits(self, first, second, target))
+        target, pair = shifted(self.found, 1), (first << 31) + second + 1
+        # A proposal and a statistic often ask about the same dyad.
+        if pair != self.found_for:
+            if self.words:
+                self.found_count = _write_common_bits(self, first, second, target)
+            else:
+                self.found_count = _write_common_lists(self, first, second, target, 1)
+            self.found_for = pair
+        return view(target, self.found_count)
 
     @Struct.method
     def edge(self, index: int) -> tuple[int, int]:
@@ -220,6 +227,7 @@ class Graph(Struct):
         self.edge_list[2 * self.edge_count] = i
         self.edge_list[2 * self.edge_count + 1] = j
         self.edge_count += 1
+        self.found_for = 0
         _link(self, i, j)
         _link(self, j + self.in_rows, i)
 
@@ -241,6 +249,7 @@ class Graph(Struct):
     def remove(self, i: int, j: int) -> None:
         """Remove an edge by its ends. That spoils the edge list until `relist`."""
         self.edge_count -= 1
+        self.found_for = 0
         _unlink(self, i, j)
         _unlink(self, j + self.in_rows, i)
 

@@ -10,7 +10,15 @@ from ergm.models.base import ERGM
 from ergm.network.graph import Graph
 from ergm.network.space import Space
 from ergm.samplers.base import Sampler, Starter
-from ergm.samplers.graph_chain import GraphChain, Tally, apply, is_below_exp, log_odds, record
+from ergm.samplers.graph_chain import (
+    GraphChain,
+    Tally,
+    apply,
+    is_allowed,
+    is_below_exp,
+    log_odds,
+    record,
+)
 from ergm.statistics.terms import Changes
 from ergm.streams import Random
 
@@ -74,7 +82,8 @@ def _fill(
     backward: bool,
 ) -> None:
     for draw in range(len(trace)):
-        for _ in range(thin):
+        sweeps = 0
+        while sweeps < thin:
             for row in range(graph.n):
                 first = graph.n - 1 - row if backward else row
                 start = 0 if graph.directed else first
@@ -84,4 +93,5 @@ def _fill(
                     i, j = space.orient(first, graph.n - 1 - column if backward else start + column)
                     if space.frees(i, j):
                         _update(tally, changes, graph, space, random, i, j)
+            sweeps += is_allowed(tally, changes)
         record(tally, changes, graph, trace, draw)

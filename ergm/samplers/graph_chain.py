@@ -14,6 +14,9 @@ from ergm.samplers.base import Batch, Chain
 from ergm.statistics.terms import Changes
 from ergm.streams import Random
 
+_MOST_SWEEPS_AWAY = 64
+_FIRST_PENALTY = 2.0
+
 
 class Tally(Struct):
     """The running statistics of a chain, and room for the changes of one move."""
@@ -21,6 +24,11 @@ class Tally(Struct):
     coefficients: Floats
     values: Floats
     changes: Floats
+    #: For `is_allowed`: -1 or 1 for each softened infinite coefficient, and what stands in.
+    pulls: Floats
+    penalty: float
+    extreme: float
+    sweeps_away: int
 
 
 @helper
@@ -53,6 +61,31 @@ def apply(tally: Tally, changes: Changes, change: Floats, sign: float) -> None:
 
 
 @helper
+def is_allowed(tally: Tally, changes: Changes) -> bool:
+    """Whether the sweep just made ended in a graph that the infinite coefficients allow.
+
+    Forbidding degree 2 would cut degree 1 off from degree 3. So such a coefficient is only a
+    penalty, and sweeps that end in forbidden graphs do not count. What remains follows the
+    model. The penalty rises whenever the chain stays away too long.
+    """
+    if not tally.penalty:
+        return True
+    pull = 0.0
+    for k in range(changes.size):
+        pull += tally.pulls[k] * tally.values[k]
+    if pull > tally.extreme - 1e-6:
+        tally.extreme, tally.sweeps_away = max(tally.extreme, pull), 0
+        return True
+    tally.sweeps_away += 1
+    if tally.sweeps_away % _MOST_SWEEPS_AWAY == 0:
+        tally.penalty += max(1.0, tally.penalty / 4)
+        for k in range(changes.size):
+            if tally.pulls[k]:
+                tally.coefficients[k] = tally.pulls[k] * tally.penalty
+    return False
+
+
+@helper
 def record(tally: Tally, changes: Changes, graph: Graph, trace: np.ndarray, draw: int) -> None:
     """Write the statistics and the edge count to a row of `trace`."""
     for k in range(changes.size):
@@ -75,11 +108,11 @@ class GraphChain(Chain):
         self.laid_out_for = len(edges)
         self.random = Random.seeded_by(rng)
         self.tally = Tally(
-            coefficients=model.finite_parameters,
             values=isolated(len(values), float),
             changes=isolated(most_toggles * len(values), float),
         )
         self.tally.values[:] = values
+        self._aim_at(model)
 
     @abstractmethod
     def fill(self, trace: np.ndarray, thin: int) -> None:
@@ -103,8 +136,18 @@ class GraphChain(Chain):
     def retarget(self, model: ERGM) -> bool:
         if model.terms is not self.model.terms:
             return False
-        self.model, self.tally.coefficients = model, model.finite_parameters
+        self._aim_at(model)
         return True
+
+    def _aim_at(self, model: ERGM) -> None:
+        self.model, tally, terms = model, self.tally, model.terms
+        # The graphs on which a monotone statistic is extreme hang together, and need no help.
+        connected = terms.independent_columns | terms.monotone_columns
+        tally.pulls = np.sign(model.parameters) * (np.isinf(model.parameters) & ~connected)
+        tally.penalty = _FIRST_PENALTY * tally.pulls.any()
+        tally.extreme = tally.pulls @ tally.values
+        softened = tally.pulls * tally.penalty
+        tally.coefficients = np.where(tally.pulls, softened, model.finite_parameters)
 
     def tune(self) -> None:
         if not 0.5 <= (self.graph.edge_count + 16) / (self.laid_out_for + 16) <= 2:

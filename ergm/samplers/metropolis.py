@@ -16,7 +16,15 @@ from ergm.network.compact import CompactGraph
 from ergm.network.graph import Graph
 from ergm.network.space import SampleSpace, Space
 from ergm.samplers.base import Sampler, Starter
-from ergm.samplers.graph_chain import GraphChain, Tally, apply, is_below_exp, log_odds, record
+from ergm.samplers.graph_chain import (
+    GraphChain,
+    Tally,
+    apply,
+    is_allowed,
+    is_below_exp,
+    log_odds,
+    record,
+)
 from ergm.samplers.mixture import Mixture, best_weights, draw, probability, survey
 from ergm.samplers.proposals import Births, Proposal, TieNoTie, proposals_for
 from ergm.samplers.rewiring import MAX_TOGGLES, Rewiring, plan
@@ -25,6 +33,9 @@ from ergm.streams import Random
 
 _SHORTEST_SWEEP = 16
 _SURVEYED_EDGES = 400
+# Persisting suits graphs with this share of dyads absent. With few dyads it could cycle.
+_SPARSE = 0.7
+_MANY_DYADS = 50
 
 
 def _as_proposals(given: Sequence[Proposal] | None) -> tuple[Proposal, ...] | None:
@@ -63,12 +74,18 @@ class _Moves(Struct):
     """How often each kind of move is tried, and the dyads of the one in hand.
 
     A uniform number picks, in this order: a rewiring, a birth, a birth with a death, a death.
+
+    If the chain `persists`, births follow births and deaths follow deaths until one is turned
+    down. Such a lifted chain (Turitsyn, Chertkov and Vucelja, 2011) keeps the law, and the
+    processor can foresee its next move.
     """
 
     rewirings_end: float
     deaths_start: float
     births_end: float
     deaths_per_birth: float
+    persists: int
+    shrinking: int
     fixed_edges: int
     per_sweep: int
     removed: Longs
@@ -138,7 +155,8 @@ class _MetropolisChain(GraphChain):
             return
         # Births that hit an existing edge are wasted, so dense graphs need more of them.
         absent = 1 - self._free_edges / (space.free_count + 1)
-        moves.deaths_per_birth = max(absent, 0.1)
+        moves.persists = not rewirings and absent > _SPARSE and space.free_count > _MANY_DYADS
+        moves.deaths_per_birth = 1.0 if moves.persists else max(absent, 0.1)
         births = (1 - rewirings) / (1 + moves.deaths_per_birth)
         moves.deaths_start = moves.births_end = rewirings + births
 
@@ -159,17 +177,17 @@ def _step(
     moves: _Moves,
     mixture: Mixture,
     rewiring: Rewiring,
-) -> None:
-    """Propose a move, and keep it or undo it."""
+) -> bool:
+    """Propose a move, and keep it or undo it. Says whether it was kept."""
     free = graph.edge_count - moves.fixed_edges
-    choice = random.uniform()
+    choice = 0.75 * moves.shrinking if moves.persists else random.uniform()
     rewires = choice < moves.rewirings_end
     if rewires:
         removals, additions, ratio = plan(rewiring, graph, space, random, free, moves.added)
     else:
         removals, additions = int(choice >= moves.deaths_start), int(choice < moves.births_end)
         if removals > free:
-            return
+            return False
         if removals:
             graph.swap_edges(moves.fixed_edges + random.below(free), graph.edge_count - 1)
         ratio = 1.0
@@ -223,6 +241,7 @@ def _step(
             graph.pop()
         for t in range(removals):
             graph.add(moves.removed[2 * t], moves.removed[2 * t + 1])
+    return accepted
 
 
 @compiled
@@ -239,8 +258,12 @@ def _fill(
     thin: int,
 ) -> None:
     for row in range(len(trace)):
-        for _ in range(thin * moves.per_sweep):
-            if graph.halted():
-                return
-            _step(tally, changes, graph, space, random, moves, mixture, rewiring)
+        sweeps = 0
+        while sweeps < thin:
+            for _ in range(moves.per_sweep):
+                if graph.halted():
+                    return
+                if not _step(tally, changes, graph, space, random, moves, mixture, rewiring):
+                    moves.shrinking ^= 1
+            sweeps += is_allowed(tally, changes)
         record(tally, changes, graph, trace, row)

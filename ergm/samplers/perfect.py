@@ -44,11 +44,9 @@ class Perfect(Sampler):
 
     def objection(self, model: ERGM) -> str | None:
         terms = model.terms
-        for statistic, part, place in zip(terms.statistics, terms.parts, terms.slices):
-            coefficients = model.parameters[place]
-            harmless = part.dyad_independent or not coefficients.any()
-            if not harmless and not (statistic.monotone and (coefficients >= 0).all()):
-                return f"with {part.names[0]}, an edge can make another less likely"
+        rising = terms.monotone_columns & (model.parameters > 0)
+        if (unsafe := ~(terms.independent_columns | rising | (model.parameters == 0))).any():
+            return f"with {terms.names[unsafe.argmax()]}, an edge can make another less likely"
         if not model.space.dyad_independent:
             return "with these constraints, an edge can rule another out"
         return None

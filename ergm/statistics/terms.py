@@ -62,6 +62,7 @@ class Terms:
         ends = np.cumsum(sizes).tolist()
         self.slices = [slice(end - size, end) for size, end in zip(sizes, ends)]
         self.independent_columns = np.repeat([part.dyad_independent for part in self.parts], sizes)
+        self.monotone_columns = np.repeat([each.monotone for each in self.statistics], sizes)
         self.dyad_independent = bool(self.independent_columns.all())
 
     def __len__(self) -> int:

@@ -76,11 +76,9 @@ def rate(run, seconds):
         if elapsed > seconds and (size > 100 or elapsed > 15 * seconds):
             return float(size / elapsed)
         growth = int(np.clip(1.3 * seconds / elapsed, 3, 30))
-        # Keep draws correlated, or thinning would hide speed.
-        if size < draws / 8 and draws >= 256:
-            spacing *= growth
-        else:
-            draws *= growth
+        # Keep draws well correlated, or thinning would hide speed.
+        widening = int(np.clip(draws / size / 10, 1, growth)) if draws >= 256 else 1
+        spacing, draws = spacing * widening, draws * growth // widening
 
 
 def ours(graph, formula, coefficients, constraints):
@@ -123,7 +121,7 @@ def in_r(graph, formula, coefficients, constraints, seconds):
         repeat {{
           out <- run(draws, interval); out[, 1] <- out[, 1] - set_up
           if (out[1, 1] > {seconds}) break
-          if (min(coda::effectiveSize(out[, -1])) > draws / 4) draws <- draws * 4
+          if (min(coda::effectiveSize(out[, -1])) > draws / 16) draws <- draws * 4
           else interval <- interval * 4
         }}""",
     )

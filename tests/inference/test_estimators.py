@@ -61,6 +61,7 @@ def test_enumeration_maximises_the_likelihood_of_the_observed_dyads():
         (with_missing(KITE, [(0, 3), (4, 5)]), "edges + gwesp(0.5, fixed=TRUE)", None),
         (KITE, "edges + triangle", "bd(maxout=4)"),
         (KITE, "triangle", "edges"),
+        (nx.disjoint_union(nx.star_graph(4), nx.path_graph(2)), "edges + degree(2)", None),
     ],
 )
 def test_monte_carlo_errors_are_honest(graph, formula, constraints, no_enumeration):

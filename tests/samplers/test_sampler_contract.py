@@ -104,6 +104,15 @@ def test_draws_follow_the_model(sampler, kind, shift):
     assert p_value(draws, model.with_coefficients(coefficients + np.array([0.1, 0, 0, 0]))) < LEVEL
 
 
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_the_persistent_chain_of_larger_networks_follows_the_model(kind, monkeypatch):
+    monkeypatch.setattr("ergm.samplers.metropolis._MANY_DYADS", 0)
+    monkeypatch.setattr("ergm.samplers.metropolis._SPARSE", 0)
+    model = ergm.GeneralModel(*NETWORKS[kind], [-0.8, 0.2, 0.3, 0.2])
+    draws = draws_of(model, ergm.Metropolis(), count=20_000)
+    assert p_value(draws) > LEVEL > p_value(draws, model.with_coefficients([-0.75, 0.2, 0.3, 0.2]))
+
+
 @pytest.mark.parametrize("sampler", TWO_STAR_SAMPLERS, ids=repr)
 @settings(max_examples=6)
 @given(n=st.integers(2, 5), theta1=st.floats(-0.4, 0.4), theta2=st.floats(0.01, 0.7))
@@ -178,6 +187,13 @@ def test_the_network_is_left_as_it_was(sampler):
 def test_an_infinite_coefficient_forbids_its_statistic(sampler):
     draws = draws_of(ergm.GeneralModel(5, "edges + triangle", [0.5, -np.inf]), sampler)
     assert (draws.statistics["triangle"] == 0).all()
+    assert p_value(draws) > LEVEL
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS[:3], ids=repr)
+def test_chains_cross_the_graphs_that_an_infinite_coefficient_forbids(sampler):
+    draws = draws_of(ergm.GeneralModel(5, "edges + degree(2)", [0.0, -np.inf]), sampler, thin=20)
+    assert set(draws.degrees[:4000].ravel()) == {0, 1, 3, 4}
     assert p_value(draws) > LEVEL
 
 
