@@ -131,7 +131,7 @@ class Explorer:
             have = 0 if self._sample is None else self._sample.statistics.shape[1]
             wanted = max(_LEAST_ROWS, math.ceil(effective * self.time / CHAINS / self._spacing))
             longest = max(_MOST_WORK / self.ensemble.sweep_cost, _MOST_SWEEPS) / self._spacing
-            wanted = min(wanted, have + math.ceil(longest))
+            wanted = min(wanted, have + math.ceil(longest) + _LEAST_ROWS)
             if have >= 0.8 * wanted:
                 break
             while wanted > _MOST_ROWS:

@@ -49,7 +49,7 @@ def _is_natural_limit(value: float, sign: float, space: SampleSpace) -> bool:
     if len(network.edges) - len(space.fixed_edges) in (0, space.free_count):
         return True
     sizes = [network.n, *([] if network.modes is None else np.bincount(network.modes))]
-    return value == 0 if sign < 0 else value in [*sizes, len(network.edges)]
+    return value == 0 if sign < 0 else value in sizes + [len(network.edges)] * space.has_one_size
 
 
 def is_extreme(
@@ -67,7 +67,12 @@ def is_extreme(
     effects = np.abs(direction) * np.abs(surface.points).max(axis=0, initial=0).clip(1e-9)
     involved = local.columns[effects > 1e-3 * effects.max()]
     heights = np.abs(surface.points @ direction)
-    if local.terms.independent_columns[involved].all():
+    independent = local.terms.independent_columns
+    # Bounds and forbidden subgraphs can block every single change without being at the end.
+    blocked = np.isinf(local.parameters[~independent]).any() or not (
+        space.dyad_independent or space.has_one_size
+    )
+    if independent[involved].all() and not blocked:
         return bool(heights.any())
     unit = np.median(heights[heights > 1e-6 * heights.max()]) if heights.any() else 1.0
 

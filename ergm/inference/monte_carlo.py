@@ -29,6 +29,7 @@ _MOST_ITERATIONS = 60
 _MOST_RUNAWAYS = 5
 _LONGEST_STEP = 2.0  # In log-odds of a dyad.
 _LARGEST_DECAY = 12.0
+_LAST_DECAY_STEP = 0.05
 # Work is in units of `Chain.sweep_cost`. A little is spent even where less would do.
 _WORK_WHILE_SEARCHING = 1e4
 _WORK_AT_THE_END = 1e5
@@ -72,13 +73,26 @@ class _Point:
         """The share of the samples that stays in effect after `step`."""
         return min(1 / np.mean(weights.sum(axis=2) ** 2) for weights in self.weights(step))
 
+    def correction(self, summit: Summit) -> np.ndarray:
+        """The matrix that turns the step to `summit` into Newton's, where decays are free.
+
+        The surface is linear in a decay. The likelihood can be several times flatter.
+        """
+        assert summit.covariance is not None
+        whole, *matching = (sample.trace.mean(axis=(0, 1)) for sample in self.samples)
+        gaps = (matching[0] if matching else self.problem.local.observed) - whole
+        shortfall = summit.covariance @ self.problem.bending(gaps)
+        largest = np.linalg.eigvals(shortfall).real.max(initial=0)
+        return np.linalg.inv(np.eye(len(shortfall)) - shortfall * min(1, 0.8 / max(largest, 1e-9)))
+
     def errors(self, summit: Summit) -> np.ndarray:
         """The Monte Carlo error of each coefficient at `summit`."""
         variance = np.zeros(len(summit.step))
         for sample, weights in zip(self.samples, self.weights(summit.step)):
             points = self.problem.local.select(sample.statistics)
             mean = np.einsum("cdv,cdvk->k", weights, points) / weights.sum()
-            influence = np.einsum("cdv,cdvk->cdk", weights, points - mean) @ summit.covariance
+            influence = np.einsum("cdv,cdvk->cdk", weights, points - mean)
+            influence = influence @ (self.correction(summit) @ summit.covariance).T
             variance += error_of_mean(influence) ** 2
         return np.sqrt(variance)
 
@@ -165,9 +179,12 @@ class Search:
         effective = 0.0
         while not self._exhausted:
             summit, held = _summit(point)
-            size = np.abs(summit.step[np.isin(np.flatnonzero(problem.free), problem.free_decays)])
-            if summit.covariance is None or point.overlap(summit.step) < 0.6 or (size > 0.15).any():
+            if summit.covariance is None or point.overlap(summit.step) < 0.6:
                 self._refuse_if_flat(point)
+                return point
+            decays = np.isin(np.flatnonzero(problem.free), problem.free_decays)
+            step = point.correction(summit) @ summit.step
+            if (np.abs(step[decays]) > (_LAST_DECAY_STEP if effective else 0.2)).any():
                 return point
             errors = point.errors(summit)
             worst = np.max(errors[~held] / np.sqrt(np.diag(summit.covariance)[~held]), initial=0)
@@ -191,7 +208,10 @@ class Search:
         self, point: _Point, summit: Summit, errors: np.ndarray, held: np.ndarray
     ) -> Estimate:
         assert summit.covariance is not None
-        problem, sample = point.problem.moved(summit.step).holding(held), point.samples[0]
+        problem, sample = (
+            point.problem.moved(point.correction(summit) @ summit.step).holding(held),
+            point.samples[0],
+        )
         weights = point.weights(summit.step)[0]
         return Estimate(
             problem,
@@ -216,6 +236,8 @@ class Search:
         if summit.covariance is None or point.overlap(step) < 0.3:
             step = self._newton_step(point, np.zeros_like(held))
             step = self._newton_step(point, point.problem.blocked(step))
+        else:
+            step = point.correction(summit) @ step
         return step * min(1.0, self.longest_step / max(self._length(point.problem, step), 1e-300))
 
     def _newton_step(self, point: _Point, held: np.ndarray) -> np.ndarray:

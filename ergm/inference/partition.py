@@ -1,20 +1,17 @@
-"""log Z and the log-likelihood, by bridge sampling from a model where they are known.
+"""log Z and the log-likelihood.
 
-Z is known for dyad-independent models. The straight path from the model to one of those is
-cut into steps short enough that neighbouring laws overlap, and each ratio of Z is estimated
-with the geometric bridge (Meng and Wong, 1996). A pilot walk lays out the steps and a second
-walk spends its sweeps where they lower the error most.
+Z is known for dyad-independent models, so most others are bridged to one of those.
 """
 
 import math
 
-import attrs
 import numpy as np
 
 from ergm import threads
 from ergm.errors import InputError
+from ergm.inference.bridge import finite_part, log_ratio
 from ergm.inference.design import Design
-from ergm.inference.explorer import Explorer, Sample, error_of_mean
+from ergm.inference.explorer import Explorer
 from ergm.inference.problem import Local, LogValue, Problem, Resources
 from ergm.inference.surface import Logistic
 from ergm.inference.two_star import integrated_log_partition
@@ -31,16 +28,6 @@ from ergm.statistics import Edges
 from ergm.statistics.terms import Terms
 from ergm.streams import Seed, generator, split
 
-# A step moves the Hamiltonian by this many of its standard deviations.
-_STEP = 1.6
-_PILOT_SIZE = 16
-_PILOT_WORK = 3e3
-_LEAST_WORK = 2e5
-# The error aimed at is the larger of a constant and a share of the path's length.
-_ERROR = 0.05
-_ERROR_PER_LENGTH = 0.015
-# exp(-40) makes a dependent statistic as extreme as an infinite coefficient would.
-_NEARLY_INFINITE = 40.0
 _CLIMBS = 500
 
 
@@ -94,8 +81,8 @@ def log_partition(
         origin = terms.evaluate(edges)
         explorer = Explorer(space, resources)
         explorer.restart(typical)
-        ratio = _log_ratio(BoundModel(terms, space, parameters), reference, origin, explorer)
-        shift = _finite(parameters) - _finite(reference)
+        ratio = log_ratio(BoundModel(terms, space, parameters), reference, origin, explorer)
+        shift = finite_part(parameters) - finite_part(reference)
         known = _independent_log_partition(terms, space, reference, resources)
         return LogValue(known + ratio.value + float(shift @ origin), ratio.se)
 
@@ -118,7 +105,7 @@ def log_likelihood(problem: Problem, explorers: list[Explorer]) -> LogValue:
         surface = _independent_surface(terms, observed, reference, network.edges, resources)
         value = surface.evaluate(surface.points[:, :0], np.zeros(0))[0]
     whole, *matching = (
-        _log_ratio(BoundModel(terms, each.space, parameters), reference, terms.observed, each)
+        log_ratio(BoundModel(terms, each.space, parameters), reference, terms.observed, each)
         for each in explorers
     )
     value += sum(ratio.value for ratio in matching) - whole.value
@@ -154,7 +141,7 @@ def _independent_log_partition(
     terms: Terms, space: SampleSpace, parameters: np.ndarray, resources: Resources
 ) -> float:
     design = Design.of(terms.independent_part, space, no_edges(), resources)
-    finite = _finite(parameters)
+    finite = finite_part(parameters)
     pull, log_odds = design.rows @ np.sign(parameters - finite), design.rows @ finite
     each = np.where(pull == 0, np.logaddexp(0, log_odds), log_odds * (pull > 0))
     return float(design.totals @ each + finite @ terms.evaluate(space.fixed_edges))
@@ -179,81 +166,3 @@ def _annealed_log_partition(basins: list[Basin], resources: Resources) -> LogVal
     totals = np.exp(logs - logs.max()).sum(axis=0)
     error = totals.std() / totals.mean() / math.sqrt(_CLIMBS)
     return LogValue(float(logs.max() + np.log(totals.mean())), float(error))
-
-
-def _finite(parameters: np.ndarray) -> np.ndarray:
-    return np.where(np.isinf(parameters), 0.0, parameters)
-
-
-@attrs.define
-class _Station:
-    """A model on the path. `heights` is the derivative of H along the path in each draw."""
-
-    position: float
-    heights: np.ndarray
-    log_weights: np.ndarray
-    time: float
-    sweeps: float
-
-    def spread(self) -> float:
-        weights = np.exp(self.log_weights)
-        mean = np.average(self.heights, weights=weights)
-        return math.sqrt(np.average((self.heights - mean) ** 2, weights=weights))
-
-    def contribution(self, below: float, above: float) -> LogValue:
-        """log Z half way to the station above, less log Z half way to the one below."""
-        value, influence = 0.0, np.zeros(self.heights.shape[:2])
-        for sign, neighbor in (1, above), (-1, below):
-            logs = self.log_weights + (neighbor - self.position) / 2 * self.heights
-            ratios = np.exp(logs - logs.max()).sum(axis=2)
-            value += sign * (logs.max() + math.log(ratios.mean()))
-            influence += sign * ratios / ratios.mean()
-        return LogValue(value, float(error_of_mean(influence[..., None])[0]))
-
-
-def _log_ratio(
-    model: BoundModel, reference: np.ndarray, origin: np.ndarray, explorer: Explorer
-) -> LogValue:
-    """log Z(model) - log Z(reference), with the statistics measured from `origin`."""
-    shared = np.isinf(reference)
-    limited = np.nan_to_num(model.parameters, posinf=_NEARLY_INFINITE, neginf=-_NEARLY_INFINITE)
-    direction = np.where(shared, 0.0, limited - _finite(reference))
-    explorer.stage, explorer.ceiling, progress = None, math.inf, explorer.resources.progress
-    progress.stage("Planning the log-likelihood", 1000)
-
-    def height(statistics: np.ndarray) -> np.ndarray:
-        return (statistics - origin) @ direction[:, None]
-
-    def visit(position: float, effective: float, work: float) -> _Station:
-        explorer.move_to(BoundModel(model.terms, model.space, reference + position * direction))
-        before = explorer.work
-        found: Sample = explorer.sample(max(effective, explorer.affordable(work)), height, 2)
-        sweeps = (explorer.work - before) / explorer.ensemble.sweep_cost
-        heights = height(found.statistics)[..., 0]
-        return _Station(position, heights, found.log_weights, explorer.time, sweeps)
-
-    stations = [visit(1.0, _PILOT_SIZE, _PILOT_WORK)]
-    longest = 0.25 if np.isfinite(model.parameters[~shared]).all() else 1 / _NEARLY_INFINITE
-    while (position := stations[-1].position) > 0:
-        step = min(_STEP / max(stations[-1].spread(), 1e-9), longest)
-        stations.append(visit(max(position - step, 0.0), _PILOT_SIZE, _PILOT_WORK))
-        progress.advance(int(1000 * min(step, position)))
-
-    stations.reverse()
-    positions = [0.0, *(station.position for station in stations), 1.0]
-    neighbors = list(zip(positions, positions[2:]))
-    length = sum(s.spread() * (above - below) / 2 for s, (below, above) in zip(stations, neighbors))
-    # The variance falls as 1 / sweeps, so sweeps are best spent in proportion to this.
-    roughness = np.array(
-        [s.contribution(*pair).se * math.sqrt(s.sweeps) for s, pair in zip(stations, neighbors)]
-    )
-    error = max(_ERROR, _ERROR_PER_LENGTH * length)
-    total = max(roughness.sum() ** 2 / error**2, _LEAST_WORK / explorer.ensemble.sweep_cost)
-    parts = []
-    progress.stage("Estimating the log-likelihood", 1000)
-    for station, pair, share in zip(stations, neighbors, roughness / (roughness.sum() or 1)):
-        explorer.time = station.time
-        work = share * total * explorer.ensemble.sweep_cost
-        parts.append(visit(station.position, 2 * _PILOT_SIZE, work).contribution(*pair))
-        progress.advance(int(1000 * share))
-    return LogValue(sum(part.value for part in parts), math.hypot(*(part.se for part in parts)))

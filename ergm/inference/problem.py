@@ -17,6 +17,7 @@ from ergm.statistics.terms import Terms
 
 # A decay moves no further in one step, since its statistic is only locally linear in it.
 _LONGEST_DECAY_STEP = 0.5
+_NUDGE = 0.01
 
 
 @attrs.frozen
@@ -40,7 +41,8 @@ class LogValue:
 class Local:
     """The model at some coefficients, as an exponential family in small steps from them.
 
-    A decay gets the slope of its statistic as an extra term with coefficient zero.
+    A decay gets two extra terms with coefficient zero: the slope of its statistic, and the
+    slope a little further on, which gives the second derivative.
 
     Attributes
     ----------
@@ -131,11 +133,27 @@ class Problem:
         columns, scales = np.zeros(len(self.values), int), np.ones(len(self.values))
         columns[np.delete(np.arange(len(columns)), decays)] = np.arange(len(terms))
         if moving := self.free_decays:
-            slopes = [specification.decays[k].slope_at(self.values[k]) for k in moving]
+            slopes = [
+                specification.decays[k].slope_at(self.values[k] + nudge)
+                for nudge in (0, _NUDGE)
+                for k in moving
+            ]
             columns[moving] = len(terms) + np.arange(len(moving))
             scales[moving] = self.values[np.subtract(moving, 1)]
-            terms, parameters = terms.extended(slopes), np.append(parameters, [0.0] * len(moving))
+            terms, parameters = terms.extended(slopes), np.append(parameters, [0.0] * len(slopes))
         return Local(terms, parameters, columns[self.free], scales[self.free])
+
+    def bending(self, gaps: np.ndarray) -> np.ndarray:
+        """The Fisher information less the observed one, which only free decays make nonzero.
+
+        `gaps` holds the observed statistics of `local` less their means.
+        """
+        count, bending = len(self.free_decays), np.zeros((len(self.values),) * 2)
+        slopes, nudged = gaps[len(gaps) - 2 * count :].reshape(2, count)
+        for place, slope, further in zip(self.free_decays, slopes, nudged):
+            bending[place, place] = self.values[place - 1] * (further - slope) / _NUDGE
+            bending[place, place - 1] = bending[place - 1, place] = slope
+        return bending[np.ix_(self.free, self.free)]
 
     def at(self, free_values: np.ndarray) -> Self:
         """The problem with these values of the free coefficients."""

@@ -82,7 +82,8 @@ def test_a_statistic_at_its_boundary_is_infinite_with_the_reason():
 
 
 @pytest.mark.parametrize(
-    "graph", [nx.cycle_graph(30), nx.from_edgelist(zip(range(9), range(9, 18)))]
+    "graph",
+    [nx.petersen_graph(), nx.cycle_graph(30), nx.from_edgelist(zip(range(9), range(9, 18)))],
 )
 def test_a_boundary_is_found_without_enumeration(graph):
     fit = ergm.fit(graph, "edges + triangle", rng=0)

@@ -162,6 +162,15 @@ def test_a_decay_is_recovered_by_monte_carlo():
     assert fit.standard_errors["gwesp.decay"] < 0.2
 
 
+def test_a_weakly_determined_decay_has_honest_monte_carlo_errors():
+    formula = "edges + nodematch('club') + gwesp"
+    fits = [ergm.fit(KARATE, formula, rng=seed) for seed in range(8)]
+    decays = np.array([fit.coefficients["gwesp.decay"] for fit in fits])
+    errors = np.array([fit.monte_carlo_errors["gwesp.decay"] for fit in fits])
+    assert decays.mean() == pytest.approx(0.192, abs=0.02)  # R's value
+    assert 0.4 < decays.std(ddof=1) / errors.mean() < 1.8
+
+
 def test_a_decay_at_its_bound_is_reported():
     graph = nx.disjoint_union_all([nx.complete_graph(3)] * 6 + [nx.path_graph(6)] * 3)
     fit = ergm.fit(graph, "edges + gwesp", rng=0)

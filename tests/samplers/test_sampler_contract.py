@@ -3,6 +3,7 @@
 import pickle
 from functools import partial
 
+import attrs
 import networkx as nx
 import numpy as np
 import pytest
@@ -43,6 +44,7 @@ class FromFirstNode(Births):
         return (i == 0 or (j == 0 and not graph.directed)) / graph.n
 
 
+@attrs.frozen
 class Favoritism(Proposal):
     def bind(self, model):
         return FromFirstNode()
