@@ -122,6 +122,16 @@ def is_set(typing: Any, flag: Any) -> Any:
 
 
 @intrinsic
+def claim(typing: Any, counter: Any) -> Any:
+    """Add one to ``counter[0]`` and return what it was, safely between threads."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.atomic_rmw("add", args[0], _WORD(1), "monotonic")
+
+    return types.int64(counter), generate
+
+
+@intrinsic
 def keep_scalar(typing: Any) -> Any:
     """Keep the enclosing loop as written. Vectorising a loop of a few turns only slows it."""
 

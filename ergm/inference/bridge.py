@@ -19,9 +19,9 @@ _STEP = 1.6
 _PILOT_SIZE = 16
 _PILOT_WORK = 3e3
 _LEAST_WORK = 2e5
-# The error aimed at is the larger of a constant and a share of the path's length.
-_ERROR = 0.05
-_ERROR_PER_LENGTH = 0.015
+# The error aimed at, as a share of the path's length: small where that is cheap.
+_LEAST_ERROR = 0.02
+_SHORT_PATH_SHARE, _LONG_PATH_SHARE, _LONG_PATH = 0.006, 0.015, 22.0
 _LEAST_ALLOWED_SHARE = 0.2
 
 
@@ -69,7 +69,7 @@ def _soften(
         parameters = np.where(infinite, penalty * pulls, model.parameters)
         explorer.move_to(BoundModel(model.terms, model.space, parameters))
         if allowed(explorer.sample(4 * _PILOT_SIZE, allowed).trace).mean() > _LEAST_ALLOWED_SHARE:
-            found = allowed(explorer.sample(4 / _ERROR**2, allowed).trace)
+            found = allowed(explorer.sample(1 / _LEAST_ERROR**2, allowed).trace)
             error = error_of_mean(found)[0] / found.mean()
             return parameters, LogValue(math.log(found.mean()), float(error))
         penalty = max(penalty + 1, 1.3 * penalty)
@@ -112,7 +112,8 @@ def log_ratio(
     roughness = np.array(
         [s.contribution(*pair).se * math.sqrt(s.sweeps) for s, pair in zip(stations, neighbors)]
     )
-    error = max(_ERROR, _ERROR_PER_LENGTH * length)
+    share = np.interp(length, [0, _LONG_PATH], [_SHORT_PATH_SHARE, _LONG_PATH_SHARE])
+    error = max(_LEAST_ERROR, share * length)
     total = max(roughness.sum() ** 2 / error**2, _LEAST_WORK / explorer.ensemble.sweep_cost)
     parts = [allowed]
     progress.stage("Estimating the log-likelihood", 1000)

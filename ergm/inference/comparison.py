@@ -237,4 +237,6 @@ def _cells(summary: "pd.DataFrame", name: str) -> tuple[str, str]:
 def _short_method(fit: Fit) -> str:
     if fit.estimate.log_likelihood is None:
         return "MPLE"
-    return "exact MLE" if fit.estimate.monte_carlo_errors is None else "MC MLE"
+    if fit.estimate.monte_carlo_errors is not None:
+        return "MC MLE"
+    return "MLE" if fit.log_likelihood_se else "exact MLE"

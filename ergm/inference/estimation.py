@@ -10,6 +10,7 @@ from ergm import threads
 from ergm.diagnostics.degeneracy import hidden_phase
 from ergm.errors import ErgmWarning, InputError, one_of
 from ergm.inference.exact import by_enumeration, by_pseudo_likelihood, by_regression
+from ergm.inference.expansion import by_expansion
 from ergm.inference.fit import Fit
 from ergm.inference.monte_carlo import Search
 from ergm.inference.partition import log_likelihood
@@ -120,6 +121,8 @@ def _estimate(problem: Problem, method: str, resources: Resources) -> Estimate:
         return by_pseudo_likelihood(problem, resources)
     if space.free_count <= MAX_DYADS:
         return by_enumeration(problem)
+    if expanded := by_expansion(problem):
+        return expanded
     start = find_start(problem, resources)
     search = Search(start.guess, start.safe, start.changes, resources)
     estimate = search.run()

@@ -11,6 +11,7 @@ from ergm import threads
 from ergm.errors import InputError
 from ergm.inference.bridge import finite_part, log_ratio
 from ergm.inference.design import Design
+from ergm.inference.expansion import expanded_log_partition
 from ergm.inference.explorer import Explorer
 from ergm.inference.problem import Local, LogValue, Problem, Resources
 from ergm.inference.surface import Logistic
@@ -69,6 +70,8 @@ def log_partition(
         two_star = as_two_star(model)
         if two_star and (integral := integrated_log_partition(two_star, resources)):
             return integral
+        if two_star and (expanded := expanded_log_partition(two_star)):
+            return expanded
         if Tempering().objection(model) is None and len(basins := weighty_basins(model)) > 1:
             return _annealed_log_partition(basins, resources)
         # This raises unless chains from opposite ends agree.

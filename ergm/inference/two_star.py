@@ -35,8 +35,8 @@ def integrated_log_partition(model: TwoStarModel, resources: Resources) -> LogVa
     if model.theta2 <= 0 or n < 3:
         return None
     stiffness = (n - 1) * model.theta2
-    spacing = 0.25 / math.sqrt(n * stiffness)
-    means = np.arange(-1 - 40 * spacing, 1 + 40 * spacing, spacing)
+    spacing = 0.05 / math.sqrt(n * stiffness)
+    means = np.arange(-1 - 200 * spacing, 1 + 200 * spacing, spacing)
     variances = 1 - np.tanh(2 * model.theta2 * means + model.theta1) ** 2
     precisions = np.maximum(stiffness - (n - 2) * model.theta2**2 * variances, stiffness / 4)
     profile = -dyads * model.auxiliary.q(2 * means) - (n - 1) / 2 * np.log(precisions)
@@ -60,8 +60,8 @@ def integrated_log_partition(model: TwoStarModel, resources: Resources) -> LogVa
         resources.progress.advance()
         return result
 
-    logs, wanted = np.empty(0), 16 * _CHUNKS
-    most = max(wanted, min(_MOST_PAIRS, _MOST_DYADS / (2 * dyads)))
+    most = max(2 * _CHUNKS, min(_MOST_PAIRS, _MOST_DYADS / (2 * dyads)))
+    logs, wanted = np.empty(0), min(64 * _CHUNKS, most)
     while len(logs) < 0.9 * wanted:
         resources.progress.stage("Integrating over φ", _CHUNKS)
         pairs = math.ceil((wanted - len(logs)) / _CHUNKS)

@@ -18,6 +18,7 @@ from ergm.samplers.auxiliary_sweep import (
     Sweep,
     collect,
     count,
+    count_shared,
     draw_phi,
     finish,
     rebuild,
@@ -141,9 +142,10 @@ class AuxiliaryChain(Chain):
 
         def count_lane(lane: int) -> None:
             counts[lane].stop = threads.stop_flag()
-            count(sweep, counts[lane], 1 + lane, lanes)
+            count_shared(sweep, counts[lane])
 
         _begin(sweep, self._moves, self._rng)
+        sweep.claimed[0] = 0
         threads.run_each(count_lane, range(lanes), lanes)
         for lane in range(lanes):
             collect(sweep, counts[lane], lane > 0)
@@ -197,6 +199,6 @@ def _fill(
             if is_set(counts.stop):
                 return
             _begin(sweep, moves, rng)
-            count(sweep, counts, one, one)
+            count(sweep, counts, one, sweep.n)
             collect(sweep, counts, no)
             trace[draw, 0], trace[draw, 1] = finish(sweep, rng)

@@ -19,13 +19,14 @@ import numpy as np
 
 from ergm import threads
 from ergm.compiling import Floats, Ints, Longs, Singles, Struct, Words, compiled, helper, isolated
-from ergm.compiling.machine import halves, is_set, shifted, wide
+from ergm.compiling.machine import claim, halves, is_set, shifted, wide
 from ergm.models.two_star.model import TwoStarModel
 from ergm.models.two_star.weighted import WeightedTwoStar
 from ergm.streams import STRIDE, scramble
 
 _LANES = 64  # Loop lengths are multiples of this, so no scalar remainder runs.
 _SEGMENT = 1024  # Dyads decided at once; their arrays stay in the first-level cache.
+_BATCH = 16  # Offsets that a thread claims at once.
 _MARGIN = 2.0**-20  # Four times the rounding error of the single-precision comparison.
 _LARGEST_LOG_ODDS = 80.0  # Of a dyad, to stay within single precision.
 _CERTAIN = 20.0  # Log-odds at which a probability is within the margin of 1.
@@ -44,6 +45,7 @@ class Sweep(Struct):
     key: int
     flipped: int
     margin: float
+    claimed: Longs
     #: exp(2 θ2 φ_i + θ1): followed by zeros; for half of the nodes; and twice in a row.
     tail_odds: Singles
     half_odds: Singles
@@ -64,6 +66,7 @@ class Sweep(Struct):
             theta1=model.theta1,
             theta2=model.theta2,
             phi=np.empty(n),
+            claimed=isolated(1, np.int64),
             tail_odds=isolated(padded, np.float32),
             half_odds=isolated(padded, np.float32),
             head_odds=isolated(n + padded, np.float32),
@@ -200,12 +203,21 @@ def draw_phi(sweep: Sweep, rng: np.random.Generator) -> None:
 
 
 @compiled
-def count(sweep: Sweep, counts: Counts, first: int, step: int) -> None:
-    """Decide the dyads at offsets `first`, ``first + step``, and so on."""
-    for offset in range(first, sweep.n // 2 + 1, step):
+def count(sweep: Sweep, counts: Counts, first: int, last: int) -> None:
+    """Decide the dyads at offsets `first` to `last`."""
+    for offset in range(first, min(last, sweep.n // 2) + 1):
         if is_set(counts.stop):
             return
         _count_offset(sweep, counts, offset)
+
+
+@compiled
+def count_shared(sweep: Sweep, counts: Counts) -> None:
+    """Decide batches of offsets until none is left, so that a slow thread holds up no other."""
+    first = 1 + _BATCH * claim(sweep.claimed)
+    while first <= sweep.n // 2:
+        count(sweep, counts, first, first + _BATCH - 1)
+        first = 1 + _BATCH * claim(sweep.claimed)
 
 
 @compiled
@@ -244,7 +256,7 @@ def rebuild(sweep: Sweep, counts: Counts, edges: np.ndarray) -> int:
     set_odds(sweep)
     n, written = sweep.n, 0
     for offset in range(1, n // 2 + 1):
-        count(sweep, counts, offset, n)
+        count(sweep, counts, offset, offset)
         if is_set(counts.stop):
             break
         for i in range(offset if 2 * offset == n else n):

@@ -1,7 +1,7 @@
 """Wall time of a default fit with its log-likelihood, on all cores, beside ergmx and R.
 
 Errors are spreads over seeds: of the coefficients, as a root mean square in standard errors,
-and of the log-likelihood. Times are medians. R runs once.
+and of the log-likelihood. Times are medians. R runs once, for at most two minutes.
 
     python tests/benchmarks/fitting.py [--seeds 5] [--no-r] [ROW ...]
 """
@@ -49,7 +49,7 @@ def in_r(graph, case):
         graph,
         f"""out <- system.time(ergm(net ~ {case["formula"]}, {offsets}
           constraints = ~{case["constraints"] or "."}, control = control.ergm(seed = 1)))[[3]]""",
-        limit=240,
+        limit=120,
     )
     return None if out is None else float(out[0, 0])
 

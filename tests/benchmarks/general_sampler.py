@@ -146,7 +146,7 @@ def main():
             graph = ergm.sample(model, burn_in=1000, thin=1, progress=False, rng=0).graph(0)
         case = nx.freeze(graph), formula, coefficients, constraints
         rates = [rate(program(*case), arguments.seconds) for program in (ours, theirs)]
-        r = None if arguments.no_r else in_r(*case, arguments.seconds)
+        r = None if arguments.no_r or len(graph) > 5000 else in_r(*case, arguments.seconds)
         print_row(name, *rates, r, f"{rates[0] / rates[1]:.1f}×")
 
 

@@ -46,7 +46,7 @@ def kernel():
 def effective_draws():
     model = ergm.TwoStarModel(300, 0.25, 0.25)
     case = ergm.sample(model, rng=0).graph(0), "edges + kstar(2)", model.parameters.tolist(), None
-    mine, ergmx, r = rate(ours(*case), 3), rate(theirs(*case), 10), in_r(*case, 30)
+    mine, ergmx, r = rate(ours(*case), 3), rate(theirs(*case), 10), in_r(*case, 10)
     print_row(
         "Effective draws per second, n = 300, one core",
         f"{mine:,.0f}; ergmx {ergmx:.1f} ({mine / ergmx:,.0f}×); R {r or np.nan:.1f}",
@@ -92,8 +92,9 @@ def likelihood():
     cells = (f"{seconds:.2f} s (± {found.se:.3f})" for found, seconds in runs)
     print_row("log Z, n = 1000, at θ = (0.25, 0.25), (0, 0.5), (0, 0.55)", ", ".join(cells))
     ergm.fit(nx.karate_club_graph(), "edges + kstar(2)", progress=False, rng=0)
-    for n, theta in (2000, (0.25, 0.25)), (2000, (0, 0.55)), (500, (0.25, -0.25)):
-        graph = ergm.sample(ergm.TwoStarModel(n, *theta), progress=False, rng=0).graph(0)
+    for n, theta in (2000, (0.25, 0.25)), (2000, (0, 0.55)), (2000, (0.25, -0.25)):
+        sampler = ergm.Glauber() if theta[1] < 0 else None
+        graph = sweeps(n, 1, theta, sampler=sampler, burn_in=100, keep="graphs").graph(0)
         seconds = timed(lambda g=graph: ergm.fit(g, "edges + kstar(2)", progress=False, rng=0))[1]
         print_row(f"Fit to a NetworkX graph, n = {n}, θ = {theta}", f"{seconds:.1f} s")
 

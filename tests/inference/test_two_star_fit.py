@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import ergm
+from ergm.inference import expansion
 from ergm.statistics import Edges, KStar
 
 
@@ -91,3 +92,27 @@ def test_moments_approach_their_limits(theta):
     gaps = (table["value"] - table["limit"]).abs()
     assert (gaps < 4 * table["se"] + 0.02 * table["limit"]).all()
     assert (table["se"] < 0.06 * table["limit"].clip(1)).all()
+
+
+@pytest.mark.parametrize("theta", [(0.25, 0.25), (-0.6, 0.6)])
+def test_the_expansion_agrees_with_the_integral_where_both_hold(theta):
+    model = ergm.TwoStarModel(600, *theta)
+    _, expanded = expansion._expand(
+        model.network, np.arctanh(model.phase.magnetizations[0]), theta[1]
+    )
+    assert expanded.value == pytest.approx(ergm.log_partition(model, rng=0).value, abs=0.01)
+
+
+def test_a_negative_coupling_at_size_needs_no_sampling(monkeypatch):
+    truth = ergm.TwoStarModel(320, -1.0, -0.4)
+    graph = ergm.sample(truth, rng=0).graph(0)
+    expanded = ergm.fit(graph, "edges + kstar(2)")
+    log_z = ergm.log_partition(expanded.model).value
+    monkeypatch.setattr(expansion, "_MOST_ERROR", 0)
+    sampled = ergm.fit(graph, "edges + kstar(2)", rng=0)
+    assert "expansion" in expanded.method and "Monte Carlo" in sampled.method
+    gaps = (expanded.coefficients - sampled.coefficients).abs()
+    assert (gaps < 4 * sampled.monte_carlo_errors).all()
+    np.testing.assert_allclose(expanded.standard_errors, sampled.standard_errors, rtol=0.08)
+    assert abs(expanded.log_likelihood - sampled.log_likelihood) < 4 * sampled.log_likelihood_se
+    assert expanded.log_likelihood == pytest.approx(expanded.model.hamiltonian(graph) - log_z)

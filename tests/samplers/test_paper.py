@@ -82,7 +82,7 @@ def test_single_precision_decides_as_double_precision_would():
         sweep.degrees, counts = np.zeros(n), auxiliary_sweep.Counts.of(sweep)
         auxiliary_sweep.set_odds(sweep)
         sweep.margin = margin or sweep.margin
-        auxiliary_sweep.count(sweep, counts, 1, 1)
+        auxiliary_sweep.count(sweep, counts, 1, n)
         auxiliary_sweep.collect(sweep, counts, False)
         results.append(sweep.degrees)
     assert (results[0] == results[1]).all()
