@@ -28,6 +28,7 @@ _MOST_ERROR = 0.09
 _MOST_ITERATIONS = 60
 _MOST_RUNAWAYS = 5
 _LONGEST_STEP = 2.0  # In log-odds of a dyad.
+_NEAR = 2.0  # In standard deviations of the statistics.
 _LARGEST_DECAY = 12.0
 _LAST_DECAY_STEP = 0.05
 # Work is in units of `Chain.sweep_cost`. A little is spent even where less would do.
@@ -182,9 +183,8 @@ class Search:
             if summit.covariance is None or point.overlap(summit.step) < 0.6:
                 self._refuse_if_flat(point)
                 return point
-            decays = np.isin(np.flatnonzero(problem.free), problem.free_decays)
             step = point.correction(summit) @ summit.step
-            if (np.abs(step[decays]) > (_LAST_DECAY_STEP if effective else 0.2)).any():
+            if (np.abs(step[problem.decay_flags]) > (_LAST_DECAY_STEP if effective else 0.2)).any():
                 return point
             errors = point.errors(summit)
             worst = np.max(errors[~held] / np.sqrt(np.diag(summit.covariance)[~held]), initial=0)
@@ -234,24 +234,31 @@ class Search:
                 summit = point.surface.summit(ridge=ridge)
             return summit.step
         if summit.covariance is None or point.overlap(step) < 0.3:
-            step = self._newton_step(point, np.zeros_like(held))
-            step = self._newton_step(point, point.problem.blocked(step))
+            # Far from the data, the slope in a decay misleads. So the other terms go first.
+            step = self._newton_step(point, point.problem.decay_flags)
+            if step @ point.gradient < _NEAR**2:
+                step = self._newton_step(point, np.zeros_like(held))
+                step = self._newton_step(point, point.problem.blocked(step))
         else:
             step = point.correction(summit) @ step
         return step * min(1.0, self.longest_step / max(self._length(point.problem, step), 1e-300))
 
     def _newton_step(self, point: _Point, held: np.ndarray) -> np.ndarray:
-        """The step that would match the means if the statistics were normal."""
+        """The step that would match the means if the statistics were normal.
+
+        Adding some of the observed network's changes to the sample's spread damps the step
+        until it is short enough, most of all for statistics that the sample seldom saw move.
+        """
         points = point.surface.points[: point.surface.count, ~held]
-        # A few made-up changes give a scale to statistics that the sample never saw move.
         changes = point.problem.local.select(self.changes)[:, ~held]
-        spread = [
-            (points - points.mean(axis=0)) / math.sqrt(len(points)),
-            changes * (0.03 / math.sqrt(max(len(changes), 1))),
-        ]
-        basis = whitening(rows := np.concatenate(spread))[0] / math.sqrt(len(rows))
+        spread, gauge = _square_root(points - points.mean(axis=0)), _square_root(changes)
         step = np.zeros(len(held))
-        step[~held] = basis @ (point.gradient[~held] @ basis)
+        for damping in np.geomspace(0.03, 3e4, 40):
+            rows = np.concatenate([spread, damping * gauge])
+            basis = whitening(rows)[0] / math.sqrt(len(rows))
+            step[~held] = basis @ (point.gradient[~held] @ basis)
+            if self._length(point.problem, step) <= self.longest_step:
+                break
         return step
 
     def _length(self, problem: Problem, step: np.ndarray) -> float:
@@ -310,6 +317,11 @@ class Search:
             f"chains take about {self.explorers[0].time:,.0f} sweeps to forget where they were. "
             + (modes or "The model may be close to degenerate: use smaller decays or fewer terms.")
         )
+
+
+def _square_root(rows: np.ndarray) -> np.ndarray:
+    """A few rows whose sum of outer products is the mean of those of `rows`."""
+    return np.asarray(np.linalg.qr(rows, mode="r")) / math.sqrt(max(len(rows), 1))
 
 
 def _is_astray(point: _Point) -> bool:

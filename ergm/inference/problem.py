@@ -16,7 +16,7 @@ from ergm.statistics import Offset
 from ergm.statistics.terms import Terms
 
 # A decay moves no further in one step, since its statistic is only locally linear in it.
-_LONGEST_DECAY_STEP = 0.5
+_LONGEST_DECAY_STEP = 0.3
 _NUDGE = 0.01
 
 
@@ -124,6 +124,11 @@ class Problem:
     def free_decays(self) -> list[int]:
         """The places of the decays that are being estimated."""
         return [place for place in self.specification.decays if self.free[place]]
+
+    @property
+    def decay_flags(self) -> np.ndarray:
+        """Which of the free coefficients are decays."""
+        return np.isin(np.flatnonzero(self.free), self.free_decays)
 
     @cached_property
     def local(self) -> Local:

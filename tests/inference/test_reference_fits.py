@@ -29,3 +29,10 @@ def test_fit_agrees_with_r(case):
         slack = 1e-6 if case["exact"] else 0.6 + 5e-4 * abs(case["loglik"])
         assert fit.log_likelihood == pytest.approx(case["loglik"], abs=slack)
     assert (fit.monte_carlo_errors < 0.1 * fit.standard_errors)[estimated].all()
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_first_guess_that_runs_away_does_not_drag_the_decay_along(seed):
+    formula = "edges + nodematch('Grade') + gwesp(0.5, fixed=FALSE)"
+    fit = ergm.fit(reference.network("faux.mesa.high"), formula, rng=seed)
+    assert fit.coefficients["gwesp.decay"] == pytest.approx(0.388, abs=0.035)
