@@ -80,7 +80,10 @@ class _Point:
         The surface is linear in a decay. The likelihood can be several times flatter.
         """
         assert summit.covariance is not None
-        whole, *matching = (sample.trace.mean(axis=(0, 1)) for sample in self.samples)
+        whole, *matching = (
+            np.einsum("cdv,cdvk->k", weights, sample.statistics) / weights.sum()
+            for sample, weights in zip(self.samples, self.weights(summit.step))
+        )
         gaps = (matching[0] if matching else self.problem.local.observed) - whole
         shortfall = summit.covariance @ self.problem.bending(gaps)
         largest = np.linalg.eigvals(shortfall).real.max(initial=0)
@@ -184,6 +187,9 @@ class Search:
                 self._refuse_if_flat(point)
                 return point
             step = point.correction(summit) @ summit.step
+            # The expansion in a decay also needs its term's weight to be nearly right.
+            if problem.free_decays and effective and point.overlap(summit.step) < 0.9:
+                return point
             if (np.abs(step[problem.decay_flags]) > (_LAST_DECAY_STEP if effective else 0.2)).any():
                 return point
             errors = point.errors(summit)
