@@ -92,12 +92,12 @@ class _Point:
     def errors(self, summit: Summit) -> np.ndarray:
         """The Monte Carlo error of each coefficient at `summit`."""
         variance = np.zeros(len(summit.step))
+        response = (self.correction(summit) @ summit.covariance).T
         for sample, weights in zip(self.samples, self.weights(summit.step)):
             points = self.problem.local.select(sample.statistics)
             mean = np.einsum("cdv,cdvk->k", weights, points) / weights.sum()
             influence = np.einsum("cdv,cdvk->cdk", weights, points - mean)
-            influence = influence @ (self.correction(summit) @ summit.covariance).T
-            variance += error_of_mean(influence) ** 2
+            variance += error_of_mean(influence @ response) ** 2
         return np.sqrt(variance)
 
 
@@ -139,7 +139,7 @@ class Search:
                     problem = self._retreat(problem, good.problem if good else self.safe, share)
                     continue
                 good = point
-                outcome = self._finish(point) or point
+                outcome = self._finish(point)
             except Runaway:
                 self.escapes.append((problem, self.explorers[0].ceiling))
                 runaways += 1 if good is not None else 0.5
@@ -175,7 +175,7 @@ class Search:
         watch = problem.local.select
         return _Point.of(problem, [e.sample(effective, watch, rounds) for e in self.explorers])
 
-    def _finish(self, point: _Point) -> Estimate | _Point | None:
+    def _finish(self, point: _Point) -> Estimate | _Point:
         """If `point` is close to the estimate, sample on there. Returns the outcome."""
         problem, main = point.problem, self.explorers[0]
         two_wells = self.two_star and _has_two_wells(problem)
@@ -199,7 +199,7 @@ class Search:
             if main.affordable(_WORK_FOR_THE_AIM) < aim**-2:
                 aim = min(main.affordable(_WORK_FOR_THE_AIM) ** -0.5, _MOST_ERROR)
             if effective and worst < aim and agree:
-                return self._estimate(point, summit, errors, held)
+                return self._estimate(point, summit, step, errors, held)
             if effective:
                 effective *= np.clip(1.1 * (worst / aim) ** 2, 1.3, 4)
             else:
@@ -211,13 +211,10 @@ class Search:
         return point
 
     def _estimate(
-        self, point: _Point, summit: Summit, errors: np.ndarray, held: np.ndarray
+        self, point: _Point, summit: Summit, step: np.ndarray, errors: np.ndarray, held: np.ndarray
     ) -> Estimate:
         assert summit.covariance is not None
-        problem, sample = (
-            point.problem.moved(point.correction(summit) @ summit.step).holding(held),
-            point.samples[0],
-        )
+        problem, sample = point.problem.moved(step).holding(held), point.samples[0]
         weights = point.weights(summit.step)[0]
         return Estimate(
             problem,
