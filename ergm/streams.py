@@ -53,6 +53,10 @@ class Random(Struct):
         """Start a stream at a place drawn from `rng`."""
         return cls(counter=rng.integers(2**63))
 
+    def branch(self, number: int) -> Self:
+        """One of several further streams that follow from the place of this one."""
+        return self.seeded_by(np.random.default_rng([self.counter % 2**64, number]))
+
     @Struct.method
     def word(self) -> Any:
         """64 random bits."""
@@ -68,3 +72,9 @@ class Random(Struct):
     def below(self, count: int) -> int:
         """A uniform integer in ``range(count)``."""
         return high_product(self.word(), count)
+
+    @Struct.method
+    def steady_below(self, count: int) -> int:
+        """As `below`, but a small change of a large `count` seldom changes the result."""
+        index = self.below(count if count < 2**15 else (count | 1023) + 1)
+        return index if index < count else self.below(count)

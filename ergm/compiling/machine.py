@@ -132,6 +132,21 @@ def claim(typing: Any, counter: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, place: Any) -> Any:
+    """Start loading the cache line at a pointer or an address. It never faults."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        as_bytes = builder.inttoptr if isinstance(place, types.Integer) else builder.bitcast
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", [_BYTES], ir.FunctionType(ir.VoidType(), [_BYTES, _INT, _INT, _INT])
+        )
+        builder.call(hint, [as_bytes(args[0], _BYTES), _INT(0), _INT(3), _INT(1)])
+        return context.get_dummy_value()
+
+    return types.none(place), generate
+
+
+@intrinsic
 def keep_scalar(typing: Any) -> Any:
     """Keep the enclosing loop as written. Vectorising a loop of a few turns only slows it."""
 

@@ -6,6 +6,7 @@ seven words and a count for each array.
 
 import functools
 import inspect
+from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, get_args
 
 import numpy as np
@@ -82,6 +83,11 @@ class Struct:
 
     def __reduce__(self) -> Any:
         raise TypeError(f"{type(self).__name__} holds addresses, so it cannot be copied")
+
+    def arrays(self) -> Iterator[np.ndarray]:
+        """The arrays in its fields, and in those of the structs in its fields."""
+        for referent in self._referents.values():
+            yield from referent.arrays() if isinstance(referent, Struct) else [referent]
 
     def pointer(self, name: str) -> int:
         """The address that an array field holds now; compiled code may have moved it."""

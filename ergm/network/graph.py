@@ -25,6 +25,7 @@ from ergm.compiling.machine import (
     matches,
     matches_any,
     popcount,
+    prefetch,
     resized,
     shifted,
     view,
@@ -175,6 +176,20 @@ class Graph(Struct):
         if not self.words:
             return wide(_list(self, row)[index])
         return _nth_bit(shifted(self.bits, row * self.words), self.words, index)
+
+    @Struct.method
+    def prefetch_degree(self, node: int) -> None:
+        """Start loading the node's degrees, which `prefetch_neighbors` needs."""
+        for side in range(1 + self.directed):
+            prefetch(shifted(self.rows, 4 * (node + side * self.in_rows)))
+
+    @Struct.method
+    def prefetch_neighbors(self, node: int) -> None:
+        """Start loading the node's lists."""
+        for side in range(1 + self.directed):
+            nodes = _list(self, node + side * self.in_rows)
+            prefetch(nodes)
+            prefetch(shifted(nodes, MATCH_WIDTH - 1))
 
     @Struct.method
     def has_edge(self, i: int, j: int) -> bool:

@@ -16,6 +16,7 @@ from ergm.network.compact import CompactGraph
 from ergm.network.graph import Graph
 from ergm.network.space import SampleSpace, Space
 from ergm.samplers.base import Sampler, Starter
+from ergm.samplers.foresight import LEAST_EDGES, Foresight, for_birth, for_death
 from ergm.samplers.graph_chain import (
     GraphChain,
     Tally,
@@ -90,6 +91,7 @@ class _Moves(Struct):
     per_sweep: int
     removed: Longs
     added: Longs
+    foresight: Foresight
 
 
 class _MetropolisChain(GraphChain):
@@ -106,7 +108,9 @@ class _MetropolisChain(GraphChain):
         self._births, self._may_drop = births, may_drop
         self._mixture = self._even_mixture = Mixture.of(births, np.ones(len(births)))
         self._rewiring = Rewiring.of(space)
+        readers = [*births, *(part.change for part in model.terms.parts)]
         self._moves = _Moves(
+            foresight=Foresight.of(model.n, readers, self.random),
             fixed_edges=len(space.fixed_edges),
             removed=isolated(2 * MAX_TOGGLES, np.int64),
             added=isolated(2 * MAX_TOGGLES, np.int64),
@@ -148,6 +152,7 @@ class _MetropolisChain(GraphChain):
         space, moves = self.model.space, self._moves
         fewest = max(_SHORTEST_SWEEP, min(self.model.n // 2, space.free_count))
         moves.per_sweep = max(self._free_edges, fewest)
+        moves.foresight.active = self._free_edges >= LEAST_EDGES and not self.graph.words
         rewirings = _rewiring_share(space)
         moves.rewirings_end = rewirings
         if space.has_one_size:
@@ -189,7 +194,8 @@ def _step(
         if removals > free:
             return False
         if removals:
-            graph.swap_edges(moves.fixed_edges + random.below(free), graph.edge_count - 1)
+            victim = for_death(moves.foresight, graph, moves.fixed_edges, random).steady_below(free)
+            graph.swap_edges(moves.fixed_edges + victim, graph.edge_count - 1)
         ratio = 1.0
 
     gain, i, j = 0.0, 0, 0
@@ -206,7 +212,7 @@ def _step(
         if removals:
             backward = probability(mixture, graph, i, j)
         if additions:
-            i, j = draw(mixture, graph, random)
+            i, j = draw(mixture, graph, for_birth(moves.foresight, graph, mixture, random))
             moves.added[0], moves.added[1] = i, j = space.orient(i, j)
             possible = space.frees(i, j) and not graph.has_edge(i, j)
             forward = probability(mixture, graph, i, j) if possible else math.inf

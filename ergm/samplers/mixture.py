@@ -43,13 +43,20 @@ class Mixture(Struct):
 
 
 @helper
-def draw(mixture: Mixture, graph: Graph, random: Random) -> tuple[int, int]:
-    """A dyad to add."""
+def choose(mixture: Mixture, random: Random) -> int:
+    """The number of a proposal, by the weights."""
     level, chosen = random.uniform(), 0
     for k in range(mixture.count - 1):
         keep_scalar()
         level -= mixture.weights[k]
         chosen += level >= 0
+    return chosen
+
+
+@helper
+def draw(mixture: Mixture, graph: Graph, random: Random) -> tuple[int, int]:
+    """A dyad to add."""
+    chosen = choose(mixture, random)
     return _call_draw(mixture.draws[chosen], (mixture.data[chosen], graph, random))
 
 

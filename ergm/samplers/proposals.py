@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numba import types
 
-from ergm.compiling import Floats, Ints, Pluggable, compiled
+from ergm.compiling import Floats, Ints, Pluggable, compiled, helper
 from ergm.compiling.machine import wide
 from ergm.errors import one_of
 from ergm.models.base import ERGM
@@ -210,6 +210,12 @@ def _fill_alias_table(thresholds: np.ndarray, aliases: np.ndarray, rising: np.nd
         thresholds[rising[high]] -= 1 - thresholds[short]
 
 
+@helper
+def random_end(graph: Graph, random: Random) -> int:
+    """A place in the edge list: one end of a random edge."""
+    return random.steady_below(2 * graph.edge_count)
+
+
 class _TwoPaths(Births):
     """Draws an edge between i and a middle node, then j among that node's neighbours."""
 
@@ -219,7 +225,7 @@ class _TwoPaths(Births):
     def draw(self, graph: Graph, random: Random) -> tuple[int, int]:
         if graph.edge_count == 0:
             return NO_DYAD
-        half_edge = random.below(2 * graph.edge_count)
+        half_edge = random_end(graph, random)
         end = half_edge & ~1 | self.i_side if graph.directed else half_edge
         i, middle = wide(graph.edge_list[end]), wide(graph.edge_list[end ^ 1])
         # Where i is itself among the candidates for j, the last one stands in for it.
@@ -243,7 +249,7 @@ class _Reversed(Births):
     def draw(self, graph: Graph, random: Random) -> tuple[int, int]:
         if graph.edge_count == 0:
             return NO_DYAD
-        j, i = graph.edge(random.below(graph.edge_count))
+        j, i = graph.edge(random_end(graph, random) >> 1)
         return i, j
 
     def probability(self, graph: Graph, i: int, j: int) -> float:
