@@ -30,6 +30,8 @@ from .samplers.enumeration import ExactEnumeration as ExactEnumeration
 from .samplers.glauber import Glauber as Glauber
 from .samplers.independent import Independent as Independent
 from .samplers.metropolis import Metropolis as Metropolis
+from .samplers.parameter_sweep import ParameterSweep as ParameterSweep
+from .samplers.parameter_sweep import parameter_sweep as parameter_sweep
 from .samplers.perfect import Perfect as Perfect
 from .samplers.sample import sample as sample
 from .samplers.tempering import Tempering as Tempering

@@ -11,6 +11,7 @@ class Progress:
     """Shows the stage of a job on standard error. Any thread may report to it."""
 
     def __init__(self, shown: bool = False) -> None:
+        self.shown = shown
         self._show_at = time.monotonic() + _DELAY_SECONDS if shown else float("inf")
         self._lock = threading.Lock()
         self._bar: Any = None

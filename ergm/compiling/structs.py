@@ -6,7 +6,7 @@ seven words and a count for each array.
 
 import functools
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, get_args
 
 import numpy as np
@@ -83,6 +83,22 @@ class Struct:
 
     def __reduce__(self) -> Any:
         raise TypeError(f"{type(self).__name__} holds addresses, so it cannot be copied")
+
+    def numbers(self) -> dict[str, Any]:
+        """The numbers in its fields, and under dotted names those of the structs in its fields."""
+        numbers = {}
+        for name, kind in self._numba_type_.fields.items():
+            if isinstance(kind, types.Number):
+                numbers[name] = getattr(self, name)
+            elif isinstance(inner := self._referents.get(name), Struct):
+                numbers |= {f"{name}.{key}": value for key, value in inner.numbers().items()}
+        return numbers
+
+    def set_numbers(self, numbers: Mapping[str, Any]) -> None:
+        """Take each of its `numbers` from a mapping, which may hold others too."""
+        for path in self.numbers():
+            *owners, name = path.split(".")
+            setattr(functools.reduce(getattr, owners, self), name, numbers[path])
 
     def arrays(self) -> Iterator[np.ndarray]:
         """The arrays in its fields, and in those of the structs in its fields."""

@@ -3,17 +3,20 @@
 import math
 import numbers
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 import numpy as np
 
-from ergm import memory, threads
+from ergm import cluster, memory, threads
 from ergm.diagnostics.structure import Feature, Specimen, Values
 from ergm.errors import InputError, listing, suggestion
 from ergm.network.compact import CompactGraph
 from ergm.progress import Progress
+from ergm.resources import Resources
 from ergm.tables import Report, Table, decimals, number
 
 if TYPE_CHECKING:
@@ -22,31 +25,65 @@ if TYPE_CHECKING:
 #: The share of simulated values that falls outside the envelope, and the p-value that is marked.
 ALPHA = 0.05
 
+_TASKS = 32
 _COLUMNS = "observed", "mean", "lower", "upper", "p_value"
 
 
 def measure(
-    features: Mapping[str, Feature],
-    graphs: Sequence[CompactGraph],
-    workers: int,
-    progress: bool,
+    features: Mapping[str, Feature], graphs: Sequence[CompactGraph], resources: Resources
 ) -> dict[str, list[Values]]:
     """The values of each feature on each graph."""
+    with Progress(resources.progress.shown) as bar:
+        if resources.executor is None:
+            rows = _measure_here(features, graphs, resources.workers, bar)
+        else:
+            rows = _measure_away(features, graphs, resources.executor, bar)
+    return {name: [row[name] for row in rows] for name in features}
+
+
+def _values(features: Mapping[str, Feature], specimen: Specimen) -> dict[str, Values]:
+    return {name: feature.measure(specimen) for name, feature in features.items()}
+
+
+def _measure_here(
+    features: Mapping[str, Feature], graphs: Sequence[CompactGraph], workers: int, bar: Progress
+) -> list[dict[str, Values]]:
     threaded = {name: feature for name, feature in features.items() if feature.threaded}
     others = {name: feature for name, feature in features.items() if not feature.threaded}
 
     def apply(chosen: Mapping[str, Feature], graph: CompactGraph) -> dict[str, Values]:
-        specimen = Specimen(graph.network, graph.edges())
-        values = {name: feature.measure(specimen) for name, feature in chosen.items()}
+        values = _values(chosen, Specimen(graph.network, graph.edges()))
         bar.advance()
         return values
 
-    with Progress(progress) as bar:
-        bar.stage("Measuring graphs", len(graphs) * (1 + bool(others)))
-        rows = threads.run_each(lambda graph: apply(threaded, graph), graphs, workers)
-        for row, graph in zip(rows, graphs if others else ()):
-            row |= apply(others, graph)
-    return {name: [row[name] for row in rows] for name in features}
+    bar.stage("Measuring graphs", len(graphs) * (1 + bool(others)))
+    rows = threads.run_each(lambda graph: apply(threaded, graph), graphs, workers)
+    for row, graph in zip(rows, graphs if others else ()):
+        row |= apply(others, graph)
+    return rows
+
+
+def _measure_away(
+    features: Mapping[str, Feature],
+    graphs: Sequence[CompactGraph],
+    executor: Executor,
+    bar: Progress,
+) -> list[dict[str, Values]]:
+    parcel, size = cluster.Parcel((features, graphs[0].network)), -(-len(graphs) // _TASKS)
+
+    def send(first: int) -> list[dict[str, Values]]:
+        chunk = [graph.edges() for graph in graphs[first : first + size]]
+        rows = cluster.call(executor, _measure_task, parcel, chunk)
+        bar.advance(len(chunk))
+        return rows
+
+    bar.stage("Measuring graphs", len(graphs))
+    return list(chain(*threads.run_each(send, range(0, len(graphs), size), _TASKS)))
+
+
+def _measure_task(parcel: cluster.Parcel[Any], chunk: list[np.ndarray]) -> list[dict[str, Values]]:
+    features, network = parcel.open()
+    return [_values(features, Specimen(network, edges)) for edges in chunk]
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)

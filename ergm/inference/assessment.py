@@ -7,11 +7,11 @@ import numpy as np
 
 from ergm.diagnostics.features import read_features
 from ergm.diagnostics.gof import FeatureFit, GoodnessOfFit, measure
-from ergm.inference.problem import Resources
 from ergm.inference.several import SeparateNetworks
 from ergm.models.bound import BoundModel
 from ergm.models.specification import Specification
 from ergm.network.compact import CompactGraph, EdgeList
+from ergm.resources import Resources
 from ergm.samplers.sample import sample
 
 if TYPE_CHECKING:
@@ -38,14 +38,13 @@ def completions(fit: "Fit", draws: int, **options: Any) -> Sequence[CompactGraph
 def assess(
     fit: "Fit", wanted: Any, draws: int, resources: Resources, options: dict[str, Any]
 ) -> GoodnessOfFit:
-    """What `Fit.gof` returns. `options` are those of `ergm.sample`."""
+    """What `Fit.gof` returns. `options` are further ones for `ergm.sample`."""
     groups = groups_of(fit.specification)
     features = read_features(wanted, fit.model.terms, groups, resources.rng)
-    workers, shown = resources.workers, options["progress"]
     # The data come first, so that a faulty function fails before the long part.
-    imputing = {name: options[name] for name in ("workers", "progress", "rng")}
-    observed = measure(features, completions(fit, draws, **imputing), workers, shown)
-    simulated = measure(features, fit.simulate(draws, **options).compact_graphs, workers, shown)
+    observed = measure(features, completions(fit, draws, **resources.options), resources)
+    drawn = fit.simulate(draws, **resources.options, **options)
+    simulated = measure(features, drawn.compact_graphs, resources)
     results = {
         name: FeatureFit.of(feature.title, observed[name], simulated[name])
         for name, feature in features.items()

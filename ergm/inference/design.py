@@ -9,11 +9,12 @@ from ergm import memory, threads
 from ergm.compiling import Floats, Longs, Struct, Words, compiled, helper
 from ergm.compiling.machine import shifted
 from ergm.errors import InputError
-from ergm.inference.problem import Local, Resources
+from ergm.inference.problem import Local
 from ergm.inference.surface import Logistic
 from ergm.models.dyad_classes import DyadClasses
 from ergm.network.graph import Graph
 from ergm.network.space import SampleSpace, Space
+from ergm.resources import Resources
 from ergm.statistics.terms import Changes, Terms
 from ergm.streams import scramble
 

@@ -2,11 +2,12 @@
 
 import math
 import warnings
+from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any
 
 import attrs
 
-from ergm import threads
 from ergm.diagnostics.degeneracy import hidden_phase
 from ergm.errors import ErgmWarning, InputError, one_of
 from ergm.inference.exact import by_enumeration, by_pseudo_likelihood, by_regression
@@ -14,14 +15,14 @@ from ergm.inference.expansion import by_expansion
 from ergm.inference.fit import Fit
 from ergm.inference.monte_carlo import Search
 from ergm.inference.partition import log_likelihood
-from ergm.inference.problem import Estimate, LogValue, Problem, Resources
+from ergm.inference.problem import Estimate, LogValue, Problem
 from ergm.inference.sandwich import with_sandwich
 from ergm.inference.several import joint_specification
 from ergm.inference.start import find_start
 from ergm.models.specification import Specification
-from ergm.progress import Progress
+from ergm.resources import CHAINS, Resources
 from ergm.samplers.enumeration import MAX_DYADS
-from ergm.streams import Seed, generator
+from ergm.streams import Seed
 
 # An estimate may move this many standard errors to stay clear of a distant phase.
 _LONGEST_RETREAT = 0.5
@@ -35,7 +36,10 @@ def fit(
     constraints: Any = None,
     offsets: Any = None,
     sandwich: bool = False,
+    chains: int = CHAINS,
     workers: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: str | Path | None = None,
     progress: bool = True,
     rng: Seed = None,
 ) -> Fit:
@@ -57,12 +61,10 @@ def fit(
     sandwich
         With "mple", replace the naive standard errors by simulated ones that allow for
         dependence between dyads.
-    workers
-        The number of threads, by default one for each core. The fit does not depend on it.
-    progress
-        Whether a long fit shows a progress bar.
-    rng
-        A seed or a NumPy generator.
+    chains
+        The number of Markov chains. More can keep more cores busy.
+    workers, executor, checkpoint, progress, rng
+        As for `ergm.sample`. The fit depends only on `rng`.
 
     Raises
     ------
@@ -89,8 +91,7 @@ def fit(
         specification = Specification(graph, statistics, constraints)
     _require_data(specification)
     problem = Problem.of(specification, offsets)
-    with Progress(progress) as bar:
-        resources = Resources(generator(rng), threads.worker_count(workers), bar)
+    with Resources.open(rng, workers, progress, executor, checkpoint, chains) as resources:
         estimate = _estimate(problem, method, resources)
         if sandwich and estimate.naive:
             estimate = with_sandwich(estimate, resources)

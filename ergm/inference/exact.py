@@ -10,9 +10,10 @@ from ergm.errors import ConvergenceError, InputError, NoEstimateError, listing
 from ergm.inference.design import Design, impossible_offsets
 from ergm.inference.existence import describe, escape, fix_boundaries, refuse_collinear, unbounded
 from ergm.inference.extremes import is_extreme, refuse_related
-from ergm.inference.problem import Estimate, LogValue, Problem, Resources
+from ergm.inference.problem import Estimate, LogValue, Problem
 from ergm.inference.surface import Logistic, Ratio, Summit, Surface
 from ergm.network.space import SampleSpace
+from ergm.resources import Resources
 from ergm.samplers.enumeration import list_graphs
 from ergm.statistics.terms import Terms
 

@@ -6,18 +6,17 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from ergm.inference.problem import Resources
 from ergm.models.base import ERGM
 from ergm.models.two_star.model import as_two_star, complement_statistics
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.space import SampleSpace
+from ergm.resources import Resources
 from ergm.samplers.auxiliary_gibbs import AuxiliaryGibbs
 from ergm.samplers.base import Sampler
 from ergm.samplers.convergence import effective_size
 from ergm.samplers.ensemble import Ensemble
 from ergm.samplers.glauber import Glauber
 from ergm.samplers.metropolis import Metropolis
-from ergm.samplers.sample import CHAINS
 
 _FIRST_TIME = 4.0
 _LEAST_ROWS = 24
@@ -75,6 +74,7 @@ class Explorer:
 
     def __init__(self, space: SampleSpace, resources: Resources, ceiling: float = math.inf) -> None:
         self.space, self.resources, self.ceiling = space, resources, ceiling
+        self.chains = resources.chains
         self.stage: str | None = None
         self.work = 0.0
         self.restart()
@@ -82,7 +82,7 @@ class Explorer:
     def restart(self, start: CompactGraph | None = None) -> None:
         """Go back to `start`, by default the observed network."""
         network = self.space.network
-        self._starts = [start or EdgeList(network, network.edges)] * CHAINS
+        self._starts = [start or EdgeList(network, network.edges)] * self.chains
         self._ensemble: Ensemble | None = None
         self._sample: Sample | None = None
         self.time = _FIRST_TIME
@@ -92,17 +92,15 @@ class Explorer:
 
         With `rebuild`, proposals are made anew for its coefficients.
         """
-        old, sampler, resources = self._ensemble, _sampler_for(model), self.resources
+        old, sampler = self._ensemble, _sampler_for(model)
         if old is None or rebuild or sampler != old.sampler or not old.retarget(model):
             starts = self._starts if old is None else old.snapshots()
-            self._ensemble = Ensemble(
-                model, sampler, starts, resources.rng, resources.workers, resources.progress
-            )
+            self._ensemble = Ensemble(model, sampler, starts, self.resources)
         ensemble = self.ensemble
         ensemble.ceiling, self._sample = self.ceiling, None
         burn_in = math.ceil(1.5 * self.time) + 1
         for half in range(2):
-            ensemble.run([1] * CHAINS, burn_in, "statistics", self.stage)
+            ensemble.run([1] * self.chains, burn_in, "statistics", self.stage)
             if half == 0:
                 ensemble.tune()
         self.work += 2 * burn_in * ensemble.sweep_cost
@@ -115,7 +113,7 @@ class Explorer:
 
     def affordable(self, work: float) -> float:
         """The effective size that `work` on each chain would buy."""
-        return CHAINS * work / (self.ensemble.sweep_cost * max(self.time, 1.0))
+        return self.chains * work / (self.ensemble.sweep_cost * max(self.time, 1.0))
 
     def sample(
         self, effective: float, watch: Callable[[np.ndarray], np.ndarray], rounds: int = 3
@@ -129,7 +127,9 @@ class Explorer:
             self._spacing = max(1, int(self.time / _ROWS_PER_TIME))
         for _ in range(rounds):
             have = 0 if self._sample is None else self._sample.statistics.shape[1]
-            wanted = max(_LEAST_ROWS, math.ceil(effective * self.time / CHAINS / self._spacing))
+            wanted = max(
+                _LEAST_ROWS, math.ceil(effective * self.time / self.chains / self._spacing)
+            )
             longest = max(_MOST_WORK / self.ensemble.sweep_cost, _MOST_SWEEPS) / self._spacing
             wanted = min(wanted, have + math.ceil(longest) + _LEAST_ROWS)
             if have >= 0.8 * wanted:
@@ -153,7 +153,7 @@ class Explorer:
 
     def _run(self, rows: int) -> Sample:
         ensemble = self.ensemble
-        batches = ensemble.run([rows] * CHAINS, self._spacing, "statistics", self.stage)
+        batches = ensemble.run([rows] * self.chains, self._spacing, "statistics", self.stage)
         self.work += rows * self._spacing * ensemble.sweep_cost
         statistics = np.array([batch.statistics for batch in batches])[:, :, None]
         edge_counts = np.array([batch.edge_counts for batch in batches])[:, :, None]

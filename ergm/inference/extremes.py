@@ -8,12 +8,13 @@ import numpy as np
 from ergm.diagnostics.degeneracy import edge_ceiling
 from ergm.inference.existence import refuse_collinear
 from ergm.inference.explorer import Explorer
-from ergm.inference.problem import Problem, Resources
+from ergm.inference.problem import Problem
 from ergm.inference.surface import Logistic, whitening
 from ergm.models.bound import BoundModel
 from ergm.network.graph import Graph
 from ergm.network.space import SampleSpace
-from ergm.samplers.ensemble import Runaway
+from ergm.resources import Resources
+from ergm.samplers.runner import Runaway
 from ergm.samplers.starts import some_nodes
 
 _PROBED_NODES = 60

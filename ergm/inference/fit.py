@@ -1,35 +1,33 @@
 """The result of fitting."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from ergm import threads
 from ergm.diagnostics.gof import GoodnessOfFit
 from ergm.errors import InputError, whole_number
 from ergm.inference import prediction, wald
 from ergm.inference.assessment import assess
-from ergm.inference.problem import Estimate, LogValue, Resources
+from ergm.inference.problem import Estimate, LogValue
 from ergm.inference.summary import Summary
 from ergm.models.base import ERGM
 from ergm.models.general import GeneralModel
 from ergm.models.specification import Specification
 from ergm.models.two_star.model import as_two_star
 from ergm.network.network import Network
-from ergm.progress import Progress
+from ergm.resources import Resources
 from ergm.samplers.convergence import effective_size, r_hat
 from ergm.samplers.draws import Draws
 from ergm.samplers.ensemble import Mixing
 from ergm.samplers.metropolis import Metropolis
 from ergm.samplers.sample import sample
-from ergm.streams import Seed, generator
+from ergm.streams import Seed
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
     from pathlib import Path
 
     import pandas as pd
@@ -225,8 +223,8 @@ class Fit:
         [0.246, 0.038]
         """
         draws = whole_number(draws, "draws", 2)
-        with _running(workers, progress, rng) as (resources, options):
-            return prediction.tie_probabilities(self, pairs, conditional, draws, resources, options)
+        with Resources.open(rng, workers, progress) as resources:
+            return prediction.tie_probabilities(self, pairs, conditional, draws, resources)
 
     def marginal_effects(
         self,
@@ -249,8 +247,8 @@ class Fit:
             As for `ergm.sample`.
         """
         draws = whole_number(draws, "draws", 2)
-        with _running(workers, progress, rng) as (resources, options):
-            return prediction.marginal_effects(self, draws, resources, options)
+        with Resources.open(rng, workers, progress) as resources:
+            return prediction.marginal_effects(self, draws, resources)
 
     def gof(
         self,
@@ -258,6 +256,8 @@ class Fit:
         *,
         draws: int = 100,
         workers: int | None = None,
+        executor: "Executor | None" = None,
+        checkpoint: "str | Path | None" = None,
         progress: bool = True,
         rng: Seed = None,
         **sampling: Any,
@@ -273,7 +273,7 @@ class Fit:
             the triad census and the model's statistics.
         draws
             The number of simulated graphs, and of imputations if dyads are unobserved.
-        workers, progress, rng, **sampling
+        workers, executor, checkpoint, progress, rng, **sampling
             As for `ergm.sample`.
 
         Examples
@@ -286,8 +286,8 @@ class Fit:
         [3971.0, 1575.0, 393.0, 45.0]
         """
         draws = whole_number(draws, "draws", 2)
-        with _running(workers, progress, rng) as (resources, options):
-            return assess(self, features, draws, resources, options | sampling)
+        with Resources.open(rng, workers, progress, executor, checkpoint) as resources:
+            return assess(self, features, draws, resources, sampling)
 
     @cached_property
     def _covariance(self) -> np.ndarray:
@@ -318,13 +318,3 @@ class Fit:
         if self.estimate.trace is None:
             raise InputError(f"This fit is by {self.method}, so it has no chains to diagnose.")
         return pd.Series(measure(self.estimate.trace), index=self.model.terms.names)
-
-
-@contextmanager
-def _running(
-    workers: int | None, progress: bool, rng: Seed
-) -> Iterator[tuple[Resources, dict[str, Any]]]:
-    """The resources of one job, and the options with which it draws graphs."""
-    with Progress(progress) as bar:
-        resources = Resources(generator(rng), threads.worker_count(workers), bar)
-        yield resources, {"workers": resources.workers, "progress": progress, "rng": resources.rng}

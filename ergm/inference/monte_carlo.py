@@ -15,11 +15,12 @@ from ergm.errors import ConvergenceError, NoEstimateError
 from ergm.inference.exact import undetermined_decay
 from ergm.inference.existence import describe, simplest_relation, unbounded
 from ergm.inference.explorer import Explorer, Sample, error_of_mean
-from ergm.inference.problem import Estimate, Problem, Resources
+from ergm.inference.problem import Estimate, Problem
 from ergm.inference.surface import Ratio, Summit, whitening
 from ergm.models.two_star.model import as_two_star
+from ergm.resources import Resources
 from ergm.samplers.convergence import r_hat
-from ergm.samplers.ensemble import Runaway
+from ergm.samplers.runner import Runaway
 
 # Monte Carlo errors, in standard errors: the aim, and what will do once much work is spent.
 _AIMED_ERROR = 0.03

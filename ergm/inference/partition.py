@@ -13,7 +13,7 @@ from ergm.inference.bridge import finite_part, log_ratio
 from ergm.inference.design import Design
 from ergm.inference.expansion import expanded_log_partition
 from ergm.inference.explorer import Explorer
-from ergm.inference.problem import Local, LogValue, Problem, Resources
+from ergm.inference.problem import Local, LogValue, Problem
 from ergm.inference.surface import Logistic
 from ergm.inference.two_star import integrated_log_partition
 from ergm.models.base import ERGM
@@ -21,13 +21,13 @@ from ergm.models.bound import BoundModel
 from ergm.models.two_star.model import as_two_star
 from ergm.network.network import no_edges
 from ergm.network.space import SampleSpace
-from ergm.progress import Progress
+from ergm.resources import Resources
 from ergm.samplers.enumeration import MAX_DYADS, ExactEnumeration
 from ergm.samplers.sample import sample
 from ergm.samplers.tempering import Basin, Tempering, weighty_basins
 from ergm.statistics import Edges
 from ergm.statistics.terms import Terms
-from ergm.streams import Seed, generator, split
+from ergm.streams import Seed, split
 
 _CLIMBS = 500
 
@@ -54,9 +54,7 @@ def log_partition(
     if not isinstance(model, ERGM):
         raise InputError(f"log_partition takes a model, not {type(model).__name__}.")
     terms, space, parameters = model.terms, model.space, model.parameters
-    workers, rng = threads.worker_count(workers), generator(rng)
-    with Progress(progress) as bar:
-        resources = Resources(rng, workers, bar)
+    with Resources.open(rng, workers, progress) as resources:
         if space.dyad_independent and not parameters[~terms.independent_columns].any():
             return LogValue(_independent_log_partition(terms, space, parameters, resources))
         if space.free_count <= MAX_DYADS:
@@ -75,7 +73,7 @@ def log_partition(
         if Tempering().objection(model) is None and len(basins := weighty_basins(model)) > 1:
             return _annealed_log_partition(basins, resources)
         # This raises unless chains from opposite ends agree.
-        typical = sample(model, workers=workers, progress=progress, rng=rng).compact_graphs[0]
+        typical = sample(model, **resources.options).compact_graphs[0]
         edges = typical.edges()
         # An edge term lets the path keep the density of the model.
         terms = terms if "edges" in terms.names else terms.extended([Edges()])

@@ -10,7 +10,6 @@ from ergm import memory, threads
 from ergm.errors import ErgmWarning, InputError, one_of
 from ergm.inference.assessment import completions, groups_of
 from ergm.inference.design import Design
-from ergm.inference.problem import Resources
 from ergm.inference.wald import wald_table, without_decays
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph, EdgeList
@@ -18,6 +17,7 @@ from ergm.network.graph import Graph
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
 from ergm.numerics import expit
+from ergm.resources import Resources
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,9 +36,8 @@ def tie_probabilities(
     conditional: bool,
     draws: int,
     resources: Resources,
-    options: dict[str, Any],
 ) -> "pd.DataFrame":
-    """What `Fit.tie_probabilities` returns. `options` are those of `ergm.sample`."""
+    """What `Fit.tie_probabilities` returns."""
     import pandas as pd
 
     network, model = fit.network, fit.model
@@ -48,9 +47,9 @@ def tie_probabilities(
         _among(network, dyads, network.missing), np.nan, _among(network, dyads, network.edges)
     )
     if conditional or _independent(model):
-        graphs = _surroundings(fit, draws, options)
+        graphs = _surroundings(fit, draws, resources)
     else:
-        graphs = fit.simulate(draws, **options).compact_graphs
+        graphs = fit.simulate(draws, **resources.options).compact_graphs
 
     free = np.flatnonzero(model.space.is_free(dyads))
     count = max(resources.workers, len(free) * (len(model.terms) + 4) // _VALUES_PER_CHUNK)
@@ -81,14 +80,12 @@ def tie_probabilities(
     return table
 
 
-def marginal_effects(
-    fit: "Fit", draws: int, resources: Resources, options: dict[str, Any]
-) -> "pd.DataFrame":
-    """What `Fit.marginal_effects` returns. `options` are those of `ergm.sample`."""
+def marginal_effects(fit: "Fit", draws: int, resources: Resources) -> "pd.DataFrame":
+    """What `Fit.marginal_effects` returns."""
     problem = fit.estimate.problem
     local, free = problem.local, problem.free
     space = problem.space.fixing(fit.network.missing)
-    graphs = _surroundings(fit, draws, options)
+    graphs = _surroundings(fit, draws, resources)
     # The mean of dp / d(log-odds) over dyads, and its gradient in the free coefficients.
     slope, gradient = 0.0, np.zeros(free.sum())
     for graph in graphs:
@@ -116,7 +113,7 @@ def _rules_out_graphs(model: ERGM) -> bool:
     return bool(infinite.any()) or not model.space.dyad_independent
 
 
-def _surroundings(fit: "Fit", draws: int, options: dict[str, Any]) -> Sequence[CompactGraph]:
+def _surroundings(fit: "Fit", draws: int, resources: Resources) -> Sequence[CompactGraph]:
     """The graphs that stand for the rest of the observed network."""
     if fit.model.space.has_one_size:
         raise InputError(
@@ -126,7 +123,7 @@ def _surroundings(fit: "Fit", draws: int, options: dict[str, Any]) -> Sequence[C
         )
     if _independent(fit.model):
         return [EdgeList(fit.network, fit.network.edges)]
-    return completions(fit, draws, **options)
+    return completions(fit, draws, **resources.options)
 
 
 def _among(network: Network, dyads: np.ndarray, chosen: np.ndarray) -> np.ndarray:

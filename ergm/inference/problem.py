@@ -11,22 +11,12 @@ from ergm.errors import InputError, listing
 from ergm.models.bound import BoundModel
 from ergm.models.specification import Specification, read_values, start_of
 from ergm.network.space import SampleSpace
-from ergm.progress import Progress
 from ergm.statistics import Offset
 from ergm.statistics.terms import Terms
 
 # A decay moves no further in one step, since its statistic is only locally linear in it.
 _LONGEST_DECAY_STEP = 0.3
 _NUDGE = 0.01
-
-
-@attrs.frozen
-class Resources:
-    """What an estimator may use."""
-
-    rng: np.random.Generator
-    workers: int
-    progress: Progress
 
 
 @attrs.frozen(eq=False)

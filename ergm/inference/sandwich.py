@@ -6,8 +6,8 @@ import numpy as np
 from ergm.diagnostics.degeneracy import advice
 from ergm.errors import ConvergenceError, DegeneracyError
 from ergm.inference.design import Design
-from ergm.inference.problem import Estimate, Resources
-from ergm.progress import Progress
+from ergm.inference.problem import Estimate
+from ergm.resources import Resources
 from ergm.samplers.sample import sample
 
 _DRAWS = 400
@@ -19,13 +19,13 @@ def with_sandwich(estimate: Estimate, resources: Resources) -> Estimate:
     local, network = problem.local, problem.space.network
     model, observed = local.on(problem.space), problem.space.fixing(network.missing)
     try:
-        draws = sample(model, _DRAWS, workers=resources.workers, progress=False, rng=resources.rng)
+        draws = sample(model, _DRAWS, **resources.quiet().options)
     except ConvergenceError as error:
         raise DegeneracyError(
             "Sandwich standard errors need draws from the model at the MPLE, and chains do not "
             f"agree there. {advice(model)} Or use method='mle'."
         ) from error
-    quiet, scores = attrs.evolve(resources, progress=Progress()), []
+    quiet, scores = resources.quiet(), []
     resources.progress.stage("Simulating for the standard errors", _DRAWS)
     for graph in draws.compact_graphs:
         edges = graph.edges()

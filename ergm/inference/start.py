@@ -8,10 +8,11 @@ import numpy as np
 from ergm.inference.design import Design
 from ergm.inference.existence import escape, fix_boundaries, unbounded
 from ergm.inference.extremes import is_extreme, refuse_related, shrunk_estimate
-from ergm.inference.problem import Problem, Resources
+from ergm.inference.problem import Problem
 from ergm.inference.surface import Logistic
 from ergm.models.two_star.model import TwoStarModel, as_two_star
 from ergm.network.space import SampleSpace
+from ergm.resources import Resources
 
 # Past this many dyads, a sample of them is good enough for a first guess.
 _MOST_DYADS = 2_000_000

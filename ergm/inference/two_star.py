@@ -7,8 +7,9 @@ import numpy as np
 
 from ergm import threads
 from ergm.errors import InputError, whole_number
-from ergm.inference.problem import LogValue, Resources
+from ergm.inference.problem import LogValue
 from ergm.models.two_star.model import TwoStarModel
+from ergm.resources import Resources
 from ergm.samplers.auxiliary_moves import Moves, log_marginal
 from ergm.samplers.auxiliary_sweep import Sweep
 from ergm.samplers.sample import sample

@@ -12,7 +12,7 @@ import numpy as np
 import ergm
 from ergm import memory
 from ergm.errors import InputError
-from ergm.io.atomic import replacing
+from ergm.files import replacing
 
 VERSION = 1
 DOCUMENT = "ergm.json"

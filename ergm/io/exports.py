@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ergm.errors import ErgmError, InputError
-from ergm.io.atomic import replacing
+from ergm.files import as_path, replacing
 from ergm.io.draw_records import kept
-from ergm.io.options import as_path
 from ergm.network.network import ABSENT, Network
 from ergm.samplers.draws import Draws
 

@@ -1,9 +1,7 @@
 """What the user can say about a network's files, and the limits on those files."""
 
-import os
 import zipfile
 from pathlib import Path
-from typing import Any
 
 import attrs
 
@@ -49,13 +47,6 @@ class Options:
             raise InputError("Give both source= and target=, or neither.")
         if self.directed and self.two_mode:
             raise InputError("Two-mode networks are undirected. Leave out directed=True.")
-
-
-def as_path(given: Any) -> Path:
-    """The path that the user gave as text or as a `Path`."""
-    if not isinstance(given, str | os.PathLike):
-        raise InputError(f"Give the path of a file, not a {type(given).__name__}.")
-    return Path(given).expanduser()
 
 
 def read_bytes(path: Path) -> bytes:

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ergm.files import as_path
 from ergm.io import graph_files, pajek
 from ergm.io.edge_lists import find_header, read_edge_list
 from ergm.io.matrices import is_matrix, read_matrix
 from ergm.io.node_tables import add_nodes
-from ergm.io.options import NA_WORDS, Options, as_path
+from ergm.io.options import NA_WORDS, Options
 from ergm.io.sheets import Sheet, read_sheet
 from ergm.io.ties import Ties, build_graph
 

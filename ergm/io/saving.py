@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ergm.errors import ErgmError, InputError
+from ergm.files import as_path
 from ergm.inference.fit import Fit
 from ergm.io.archive import read_archive, write_archive
 from ergm.io.draw_records import read_draws, write_draws
 from ergm.io.encoding import Decoder, Encoder
 from ergm.io.fit_records import read_fit, write_fit
-from ergm.io.options import as_path
 from ergm.models.specification import as_constraints
 from ergm.network.constraints import Constraint
 from ergm.samplers.draws import Draws

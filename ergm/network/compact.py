@@ -1,6 +1,7 @@
 """Graphs stored in little memory until someone asks for their edges."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import attrs
 import numpy as np
@@ -16,6 +17,10 @@ class CompactGraph(ABC):
     @abstractmethod
     def edges(self) -> np.ndarray:
         """The edges as rows (i, j) of node numbers, oriented as in `Network.edges`."""
+
+    def arrays(self) -> dict[str, Any]:
+        """The numbers from which `Chain.graph_from` makes the graph again."""
+        return {"rows": self.edges()}
 
     def degrees(self) -> np.ndarray:
         """One row of degrees; for a directed graph, out-degrees and then in-degrees."""
@@ -44,6 +49,9 @@ class DyadBits(CompactGraph):
 
     def edges(self) -> np.ndarray:
         return self.network.from_keys(np.flatnonzero(np.unpackbits(self.bits)))
+
+    def arrays(self) -> dict[str, Any]:
+        return {"bits": self.bits}
 
 
 @attrs.frozen(eq=False)

@@ -9,7 +9,7 @@ Rows are kept in one of two forms:
 """
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -80,12 +80,13 @@ class Graph(Struct):
     stop: Longs
 
     @classmethod
-    def empty(cls, network: Network, room_for: np.ndarray) -> Self:
+    def empty(cls, network: Network, room_for: np.ndarray, listed: bool | None = None) -> Self:
         """An edgeless graph on the network's nodes, laid out to suit the edges `room_for`."""
         n, edges = network.n, len(room_for)
         row_count = 2 * n if network.directed else n
         words = -(-n // 64)
-        listed = words > max(4, 2 * edges / row_count) or row_count * words >= 2**27
+        if listed is None:
+            listed = words > max(4, 2 * edges / row_count) or row_count * words >= 2**27
         memory.require(
             edges * _BYTES_PER_EDGE + row_count * 64,
             f"A graph of {n:,} nodes and {edges:,} edges",
@@ -120,11 +121,26 @@ class Graph(Struct):
         return graph
 
     @classmethod
-    def holding(cls, network: Network, edges: np.ndarray) -> Self:
+    def holding(cls, network: Network, edges: np.ndarray, listed: bool | None = None) -> Self:
         """A graph on the network's nodes with these edges."""
-        graph = cls.empty(network, edges)
+        graph = cls.empty(network, edges, listed)
         graph.run(_add_all, graph, np.ascontiguousarray(edges, np.int32))
         return graph
+
+    @classmethod
+    def restored(cls, network: Network, state: Mapping[str, Any]) -> Self:
+        """The graph that gave this `state`."""
+        graph = cls.holding(network, state["edge_list"], listed=not state["words"])
+        if not graph.words:
+            _copy_lists(graph, np.array(state["lists"]), True)
+        return graph
+
+    def state(self) -> dict[str, Any]:
+        """The graph as arrays, with the order of its lists: a chain's moves depend on that."""
+        lists = np.empty(0 if self.words else 2 * self.edge_count, np.int32)
+        if not self.words:
+            _copy_lists(self, lists, False)
+        return {"edge_list": self.copy_edges(), "words": self.words, "lists": lists}
 
     def __del__(self, free: Callable[[int], None] = _free) -> None:
         free(self.pointer("pool"))
@@ -420,3 +436,16 @@ def _relist(graph: Graph) -> None:
                 graph.edge_list[2 * count] = i
                 graph.edge_list[2 * count + 1] = j
                 count += 1
+
+
+@compiled
+def _copy_lists(graph: Graph, flat: np.ndarray, inward: bool) -> None:
+    done = 0
+    for row in range(graph.n + graph.in_rows):
+        nodes = _list(graph, row)
+        for index in range(_degree(graph, row)):
+            if inward:
+                nodes[index] = flat[done]
+            else:
+                flat[done] = nodes[index]
+            done += 1

@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 
 from ergm import memory, threads
+from ergm.checkpoint import Arrays
 from ergm.compiling import compiled
 from ergm.compiling.machine import is_set, wide
 from ergm.models.base import ERGM
@@ -28,6 +29,7 @@ from ergm.samplers.base import Batch, Chain, Keep
 
 # A thread pays for itself once it has this many dyads in each sweep.
 _DYADS_PER_THREAD = 2_000_000
+_STORED = "phi", "key", "flipped", "known_degrees"
 
 
 @attrs.frozen(eq=False)
@@ -62,6 +64,9 @@ class _Draw(CompactGraph):
         edges = np.empty((size + 1, 2), np.int32)
         threads.interruptibly(lambda: rebuild(sweep, Counts.of(sweep), edges), brief=sweep.n < 1000)
         return edges[:size]
+
+    def arrays(self) -> Arrays:
+        return {name: getattr(self, name) for name in _STORED}
 
     def degrees(self) -> np.ndarray:
         return self.known_degrees[None]
@@ -105,6 +110,20 @@ class AuxiliaryChain(Chain):
         sweep = self._sweep
         state = sweep.phi.copy(), sweep.key, sweep.flipped, sweep.degrees.copy()
         return _Draw(self.model.network, self._setting, *state)
+
+    def state(self) -> Arrays:
+        sweep = self._sweep
+        arrays = {"phi": sweep.phi.copy(), "degrees": sweep.degrees.copy()}
+        return arrays | sweep.numbers() | self._moves.numbers()
+
+    def restore(self, state: Arrays) -> None:
+        self._sweep.set_numbers(state)
+        self._moves.set_numbers(state)
+        self._sweep.phi[:], self._sweep.degrees[:] = state["phi"], state["degrees"]
+        self._initial = None
+
+    def graph_from(self, arrays: Arrays) -> CompactGraph:
+        return _Draw(self.model.network, self._setting, *(arrays[name] for name in _STORED))
 
     def trace(self, draws: int, thin: int) -> Batch:
         counts = self._edges_and_two_stars(draws, thin)

@@ -65,7 +65,7 @@ class Sweep(Struct):
             padded=padded,
             theta1=model.theta1,
             theta2=model.theta2,
-            phi=np.empty(n),
+            phi=np.zeros(n),
             claimed=isolated(1, np.int64),
             tail_odds=isolated(padded, np.float32),
             half_odds=isolated(padded, np.float32),

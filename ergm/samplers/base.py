@@ -8,8 +8,9 @@ import attrs
 import numpy as np
 
 from ergm import threads
+from ergm.checkpoint import Arrays
 from ergm.models.base import ERGM
-from ergm.network.compact import CompactGraph, pack
+from ergm.network.compact import CompactGraph, DyadBits, EdgeList, pack
 from ergm.samplers.starts import opposite_ends
 
 Keep: TypeAlias = Literal["graphs", "degrees", "statistics"]
@@ -41,6 +42,25 @@ class Batch:
                 fields[name] = np.concatenate(parts)
             elif parts[0] is not None:
                 fields[name] = [item for part in parts for item in part]
+        return cls(**fields)
+
+    def arrays(self) -> Arrays:
+        """The batch as named arrays, for a checkpoint or another process."""
+        fields = attrs.asdict(self, recurse=False, filter=lambda _, value: value is not None)
+        for number, graph in enumerate(fields.pop("graphs", ())):
+            fields |= {f"{number} {name}": array for name, array in graph.arrays().items()}
+        return fields
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, chain: "Chain") -> Self:
+        """The batch of `chain` that gave these `arrays`. Other arrays may be among them."""
+        fields: Arrays = {name: arrays.get(name) for name in attrs.fields_dict(cls)}
+        graphs: dict[str, Arrays] = {}
+        for key, array in arrays.items():
+            number, _, name = key.partition(" ")
+            if name:
+                graphs.setdefault(number, {})[name] = array
+        fields["graphs"] = [chain.graph_from(each) for each in graphs.values()] or None
         return cls(**fields)
 
 
@@ -86,6 +106,23 @@ class Chain(ABC):
         """A copy of the current graph."""
         network = self.model.network
         return pack(network, network.oriented(np.array(self.edges(), np.int32).reshape(-1, 2)))
+
+    def state(self) -> Arrays:
+        """The numbers and arrays that executors and checkpoints need, besides the generator.
+
+        To go on, a new chain is started at the state's "edges", if it has any, and then given
+        the state by `restore`. Override both if more than the graph decides later draws.
+        """
+        return {"edges": np.array(self.edges(), np.int32).reshape(-1, 2)}
+
+    def restore(self, state: Arrays) -> None:  # noqa: B027 - the edges came with the start
+        """Take on a `state`."""
+
+    def graph_from(self, arrays: Arrays) -> CompactGraph:
+        """The snapshot that gave these `CompactGraph.arrays`."""
+        if "bits" in arrays:
+            return DyadBits(self.model.network, arrays["bits"])
+        return EdgeList(self.model.network, arrays["rows"])
 
     def trace(self, draws: int, thin: int) -> Batch:
         """Advance by `thin` sweeps, `draws` times, and record only the statistics."""

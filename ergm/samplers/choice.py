@@ -8,7 +8,7 @@ from ergm.errors import InputError
 from ergm.models.base import ERGM
 from ergm.models.bound import BoundModel
 from ergm.network.compact import CompactGraph, EdgeList
-from ergm.progress import Progress
+from ergm.resources import Resources
 from ergm.samplers.auxiliary_gibbs import AuxiliaryGibbs
 from ergm.samplers.base import Sampler
 from ergm.samplers.ensemble import Ensemble
@@ -55,6 +55,6 @@ def _pulled(
     model: ERGM, log_odds: float, start: CompactGraph, rng: np.random.Generator
 ) -> CompactGraph:
     puller = BoundModel(Terms([Edges()], model.network), model.space, np.array([log_odds]))
-    ensemble = Ensemble(puller, Metropolis(), [start], rng, 1, Progress())
+    ensemble = Ensemble(puller, Metropolis(), [start], Resources(rng))
     ensemble.burn(32)
     return ensemble.snapshots()[0]

@@ -10,14 +10,14 @@ from ergm import threads
 from ergm.errors import ConvergenceError
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph
-from ergm.progress import Progress
+from ergm.resources import Resources
 from ergm.samplers.base import Batch, Chain, Keep, Sampler
 from ergm.samplers.convergence import effective_size, lie_apart, r_hat
+from ergm.samplers.runner import Recipe, Runner, Stint
 from ergm.streams import split
 
 # Budgets count work, not seconds, so that a seed gives one result on any machine.
 # The unit is `Chain.sweep_cost`, about 50 nanoseconds.
-_WORK_PER_REPORT = 2e5
 _WORK_THAT_IS_FREE = 1e5
 _WORK_WHILE_STUCK = 2e7
 _WORK_IN_ALL = 1e9
@@ -26,10 +26,6 @@ _SWEEPS_IN_ALL = 4096
 _FIRST_ROUND = 32
 _MOST_ROWS = 1024
 _MOST_R_HAT = 1.05
-
-
-class Runaway(Exception):
-    """A chain passed the ensemble's ceiling on the number of edges."""
 
 
 @attrs.frozen
@@ -66,24 +62,26 @@ class Mixing:
 
 
 class Ensemble:
-    """Chains of one sampler on one model. Their draws never depend on `workers`."""
+    """Chains of one sampler on one model. Their draws never depend on where they run."""
 
     #: With more edges than this, a chain raises `Runaway`.
     ceiling = math.inf
 
     def __init__(
-        self,
-        model: ERGM,
-        sampler: Sampler,
-        starts: Sequence[CompactGraph],
-        rng: np.random.Generator,
-        workers: int,
-        progress: Progress,
+        self, model: ERGM, sampler: Sampler, starts: Sequence[CompactGraph], resources: Resources
     ) -> None:
-        self.model, self.sampler, self.workers, self.progress = model, sampler, workers, progress
-        start = sampler.prepare(model)
-        seeded = list(zip(starts, split(rng, len(starts))))
-        self.chains: list[Chain] = threads.run_each(lambda pair: start(*pair), seeded, workers)
+        self.model, self.sampler, self.resources = model, sampler, resources
+        recipe = Recipe(model, sampler)
+        _ = recipe.start  # Once, before the threads need it.
+        seeded = list(zip(starts, split(resources.rng, len(starts))))
+        self.runners = threads.run_each(
+            lambda pair: Runner(recipe, *pair), seeded, resources.workers
+        )
+
+    @property
+    def chains(self) -> list[Chain]:
+        """The chains as they are now."""
+        return [runner.chain for runner in self.runners]
 
     @property
     def sweep_cost(self) -> float:
@@ -96,34 +94,27 @@ class Ensemble:
 
     def retarget(self, model: ERGM) -> bool:
         """Carry on under another model, if the chains can. Says whether."""
-        if not all(chain.retarget(model) for chain in self.chains):
+        if not all(runner.retarget(model) for runner in self.runners):
             return False
         self.model = model
         return True
 
     def run(self, counts: Sequence[int], thin: int, keep: Keep, stage: str | None) -> list[Batch]:
         """Take ``counts[k]`` draws from chain k, showing progress if the `stage` is named."""
-        progress = self.progress if stage else Progress()
-        progress.stage(stage or "", sum(counts) * thin)
-        jobs = [(chain, count) for chain, count in zip(self.chains, counts) if count]
+        resources = self.resources if stage else self.resources.quiet()
+        resources.progress.stage(stage or "", sum(counts) * thin)
+        jobs = [(runner, count) for runner, count in zip(self.runners, counts) if count]
 
-        def run_chain(job: tuple[Chain, int]) -> Batch:
-            chain, count = job
-            chain.workers = max(1, self.workers // len(jobs))
-            piece = max(1, int(_WORK_PER_REPORT / (chain.sweep_cost * thin)))
-            batches = []
-            for done in range(0, count, piece):
-                batches.append(chain.run(min(piece, count - done), thin, keep))
-                if batches[-1].edge_counts.max() > self.ceiling:
-                    raise Runaway
-                progress.advance(len(batches[-1]) * thin)
-            return Batch.joined(batches)
+        def run_chain(job: tuple[Runner, int]) -> Batch:
+            runner, count = job
+            runner.workers = max(1, resources.workers // len(jobs))
+            return runner.run(Stint(count, thin, keep, self.ceiling), resources)
 
-        return threads.run_each(run_chain, jobs, self.workers)
+        return threads.run_each(run_chain, jobs, resources.lanes(len(jobs)))
 
     def tune(self) -> None:
         """Let each chain adapt to its current graph."""
-        threads.run_each(lambda chain: chain.tune(), self.chains, self.workers)
+        threads.run_each(lambda chain: chain.tune(), self.chains, self.resources.workers)
 
     def watch(self, sweeps: int, stage: str) -> tuple[np.ndarray, int]:
         """Run exactly `sweeps` sweeps. Returns the watched traces and their spacing."""

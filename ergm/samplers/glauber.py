@@ -5,6 +5,7 @@ from functools import partial
 import attrs
 import numpy as np
 
+from ergm.checkpoint import Arrays
 from ergm.compiling import compiled, helper
 from ergm.models.base import ERGM
 from ergm.network.graph import Graph
@@ -53,6 +54,10 @@ class GlauberChain(GraphChain):
     def edges(self) -> np.ndarray:
         self.graph.relist()
         return self.model.network.oriented(super().edges())
+
+    def state(self) -> Arrays:
+        self.graph.relist()
+        return super().state()
 
 
 @helper

@@ -5,6 +5,7 @@ from abc import abstractmethod
 
 import numpy as np
 
+from ergm.checkpoint import Arrays
 from ergm.compiling import Floats, Struct, helper, isolated
 from ergm.compiling.machine import float_from_bits, keep_scalar, wide
 from ergm.models.base import ERGM
@@ -132,6 +133,24 @@ class GraphChain(Chain):
         trace = np.empty((draws, len(self.model.terms) + 1))
         self.fill(trace, thin)
         return Batch(trace[:, :-1], trace[:, -1])
+
+    def state(self) -> Arrays:
+        return {
+            **self.graph.state(),
+            **self.tally.numbers(),
+            **self.random.numbers(),
+            "values": self.tally.values.copy(),
+            "coefficients": self.tally.coefficients.copy(),
+            "laid_out_for": self.laid_out_for,
+        }
+
+    def restore(self, state: Arrays) -> None:
+        self.graph = Graph.restored(self.model.network, state)
+        self.tally.set_numbers(state)
+        self.random.set_numbers(state)
+        self.tally.values[:] = state["values"]
+        self.tally.coefficients = state["coefficients"].copy()
+        self.laid_out_for = int(state["laid_out_for"])
 
     def retarget(self, model: ERGM) -> bool:
         if model.terms is not self.model.terms:

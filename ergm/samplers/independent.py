@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from ergm import memory
+from ergm.checkpoint import Arrays
 from ergm.compiling import Floats, Ints, Longs, Struct, compiled, helper
 from ergm.compiling.machine import is_set, wide
 from ergm.errors import InputError
@@ -127,6 +128,12 @@ class _IndependentChain(Chain):
     def edges(self) -> np.ndarray:
         free = self._result.edges[: 2 * self._result.count].reshape(-1, 2)
         return np.concatenate([self.model.space.fixed_edges, free])
+
+    def state(self) -> Arrays:
+        return self._random.numbers()
+
+    def restore(self, state: Arrays) -> None:
+        self._random.set_numbers(state)
 
     def trace(self, draws: int, thin: int) -> Batch:
         terms, space = self.model.terms, self.model.space

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from ergm import threads
+from ergm.checkpoint import Arrays
 from ergm.compiling import Longs, Struct, compiled, helper, isolated
 from ergm.compiling.machine import shifted
 from ergm.errors import InputError
@@ -106,7 +107,8 @@ class _MetropolisChain(GraphChain):
         space = model.space
         super().__init__(model, initial, rng, 1 if space.dyad_independent else MAX_TOGGLES)
         self._births, self._may_drop = births, may_drop
-        self._mixture = self._even_mixture = Mixture.of(births, np.ones(len(births)))
+        self._mix(np.ones(len(births)))
+        self._even_mixture = self._mixture
         self._rewiring = Rewiring.of(space)
         readers = [*births, *(part.change for part in model.terms.parts)]
         self._moves = _Moves(
@@ -145,8 +147,18 @@ class _MetropolisChain(GraphChain):
             threads.check_stop()
             survey(self._even_mixture, self.graph, self._moves.fixed_edges, self.random, tables[-1])
         if len(table := np.concatenate(tables)) >= 20:
-            weights = best_weights(table)
-            self._mixture = Mixture.of(self._births, weights + (0 if self._may_drop else 0.05))
+            self._mix(best_weights(table) + (0 if self._may_drop else 0.05))
+
+    def state(self) -> Arrays:
+        return super().state() | self._moves.numbers() | {"weights": self._weights}
+
+    def restore(self, state: Arrays) -> None:
+        super().restore(state)
+        self._moves.set_numbers(state)
+        self._mix(state["weights"])
+
+    def _mix(self, weights: np.ndarray) -> None:
+        self._weights, self._mixture = weights, Mixture.of(self._births, weights)
 
     def _fit_moves_to_graph(self) -> None:
         space, moves = self.model.space, self._moves

@@ -6,12 +6,14 @@ blocks of one length, and the graph just before a block in which they meet is an
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import ClassVar
 
 import attrs
 import numpy as np
 
 from ergm import threads
+from ergm.checkpoint import Arrays
 from ergm.errors import ConvergenceError, whole_number
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph, EdgeList
@@ -103,7 +105,8 @@ class _PerfectChain(Chain):
     def __init__(self, model: ERGM, coupling: _Coupling, block: int, rng: np.random.Generator):
         super().__init__(model)
         self._coupling, self._block, self._rng = coupling, block, rng
-        self._pending: tuple[CompactGraph, Batch] | None = None
+        #: The graph at the end of the last block, as a batch of one.
+        self._pending: Batch | None = None
         self._drawn = coupling.ends[0]
 
     @property
@@ -119,6 +122,19 @@ class _PerfectChain(Chain):
     def snapshot(self) -> CompactGraph:
         return self._drawn
 
+    def state(self) -> Arrays:
+        return {} if self._pending is None else self._pending.arrays()
+
+    def restore(self, state: Arrays) -> None:
+        self._pending = Batch.from_arrays(state, self) if "statistics" in state else None
+
+    def graph_from(self, arrays: Arrays) -> CompactGraph:
+        return self._inner.graph_from(arrays)
+
+    @cached_property
+    def _inner(self) -> Chain:
+        return self._coupling.chain(self._coupling.ends[0], 0)
+
     def trace(self, draws: int, thin: int) -> Batch:
         return Batch.joined([self._draw() for _ in range(draws)])
 
@@ -126,16 +142,20 @@ class _PerfectChain(Chain):
         while True:
             seed, before = int(self._rng.integers(2**63)), self._pending
             low, high = (self._run_block(end, seed) for end in self._coupling.ends)
-            if low[1].edge_counts[0] != high[1].edge_counts[0]:
-                self._pending = before and self._run_block(before[0], seed)
+            if low.edge_counts[0] != high.edge_counts[0]:
+                self._pending = before and self._run_block(_graph_of(before), seed)
                 continue
             self._pending = low
             if before:
-                self._drawn, batch = before
-                return batch
+                self._drawn = _graph_of(before)
+                return attrs.evolve(before, graphs=None)
 
-    def _run_block(self, initial: CompactGraph, seed: int) -> tuple[CompactGraph, Batch]:
+    def _run_block(self, initial: CompactGraph, seed: int) -> Batch:
         chain = self._coupling.chain(initial, seed)
         chain.workers = self.workers
-        batch = chain.trace(1, self._block)
-        return chain.snapshot(), batch
+        return chain.run(1, self._block, "graphs")
+
+
+def _graph_of(batch: Batch) -> CompactGraph:
+    assert batch.graphs is not None
+    return batch.graphs[0]

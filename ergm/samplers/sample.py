@@ -1,26 +1,27 @@
 """`ergm.sample`: draws that are right without tuning."""
 
 import warnings
+from concurrent.futures import Executor
 from itertools import cycle, islice
+from pathlib import Path
 from typing import Any, cast, get_args
 
 import numpy as np
 
-from ergm import memory, threads
+from ergm import memory
 from ergm.errors import ErgmWarning, InputError, one_of, whole_number
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph, EdgeList, packed_bytes
 from ergm.network.network import NETWORKX_BYTES_PER_EDGE
-from ergm.progress import Progress
+from ergm.resources import CHAINS, Resources
 from ergm.samplers.auxiliary_gibbs import AuxiliaryGibbs
 from ergm.samplers.base import Batch, Keep, Sampler
 from ergm.samplers.choice import choose_sampler, ends_of
 from ergm.samplers.convergence import disagreeing, effective_size, lie_apart
 from ergm.samplers.draws import Draws
 from ergm.samplers.ensemble import Ensemble, Mixing
-from ergm.streams import Seed, generator
+from ergm.streams import Seed
 
-CHAINS = 2
 _MOST_RETRIES = 4
 _ENOUGH_DRAWS = 20  # For each chain, to judge them by.
 
@@ -36,6 +37,8 @@ def sample(
     initial: Any = None,
     keep: Keep = "graphs",
     workers: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: str | Path | None = None,
     progress: bool = True,
     rng: Seed = None,
 ) -> Draws:
@@ -62,6 +65,11 @@ def sample(
         "graphs", "degrees" or "statistics". Each includes those after it.
     workers
         The number of threads, by default one for each core. Draws do not depend on it.
+    executor
+        A `concurrent.futures.Executor`, or a Dask client, on which to run the chains.
+        Draws do not depend on it.
+    checkpoint
+        A folder in which to record the work. The same call then resumes where it was stopped.
     progress
         Whether a long run shows a progress bar.
     rng
@@ -89,28 +97,27 @@ def sample(
     burn_in = None if burn_in is None else whole_number(burn_in, "burn_in")
     thin = None if thin is None else whole_number(thin, "thin", 1)
     keep = cast(Keep, one_of(keep, "keep", get_args(Keep)))
-    workers, rng = threads.worker_count(workers), generator(rng)
     sampler = choose_sampler(model, sampler)
-    _require_room(model, sampler, draws, keep, model.typical_edge_count)
+    require_room(model, sampler, draws, keep, model.typical_edge_count)
     counts = [(draws + chain) // chains for chain in reversed(range(chains))]
-    starts = _starts(model, sampler, chains, initial, burn_in is None, rng)
 
-    with Progress(progress) as bar:
-        ensemble = Ensemble(model, sampler, starts, rng, workers, bar)
+    with Resources.open(rng, workers, progress, executor, checkpoint) as resources:
+        starts = _starts(model, sampler, chains, initial, burn_in is None, resources.rng)
+        ensemble = Ensemble(model, sampler, starts, resources)
         effective = float(np.clip(draws / 2, 50, 400))
         mixing, late_burn_in = Mixing(0, 1.0), None
         if burn_in is None and not sampler.exact:
             mixing = ensemble.settle(effective)
             mixing.require_agreement()
-            del ensemble.chains[chains:]
+            del ensemble.runners[chains:]
         elif burn_in is not None and not sampler.exact:
             late_burn_in = ensemble.burn(burn_in)
             if thin is None:
                 # A pilot of its own, so that these chains burn in for just as long as asked.
-                pilot = Ensemble(model, sampler, ensemble.snapshots(), rng, workers, bar)
+                pilot = Ensemble(model, sampler, ensemble.snapshots(), resources)
                 mixing = pilot.settle(effective)
 
-        _require_room(model, sampler, draws, keep, max(c.edge_count for c in ensemble.chains))
+        require_room(model, sampler, draws, keep, max(c.edge_count for c in ensemble.chains))
         spacing = thin or mixing.thin
         batches = ensemble.run(counts, spacing, keep, "Sampling")
         for _ in range(_MOST_RETRIES if thin is None and not sampler.exact else 0):
@@ -147,7 +154,7 @@ def _starts(
     return list(islice(cycle(ends), max(chains, 2)))
 
 
-def _require_room(model: ERGM, sampler: Sampler, draws: int, keep: Keep, edges: float) -> None:
+def require_room(model: ERGM, sampler: Sampler, draws: int, keep: Keep, edges: float) -> None:
     """Refuse a run whose result would not fit. A graph is kept in vain if it cannot be built."""
     size = 16.0 * draws * (len(model.terms) + 1)
     way_out = "Take fewer draws."

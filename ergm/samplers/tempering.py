@@ -14,6 +14,7 @@ import attrs
 import numpy as np
 
 from ergm import threads
+from ergm.checkpoint import Arrays
 from ergm.models.base import ERGM
 from ergm.models.bound import BoundModel
 from ergm.models.mean_field import FixedPoint
@@ -150,6 +151,13 @@ class _TemperedChain(Chain):
 
     def edges(self) -> np.ndarray:
         return self._chain.edges()
+
+    def state(self) -> Arrays:
+        return self._chain.state() | {"levels": np.array(self._levels)}
+
+    def restore(self, state: Arrays) -> None:
+        self._chain.restore(state)
+        self._levels = state["levels"].tolist()
 
     def tune(self) -> None:
         self._chain.tune()

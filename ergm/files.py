@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Users' paths, and writing a file whole or not at all."""
 
 import os
 import secrets
@@ -6,9 +6,16 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from ergm.errors import InputError
+
+
+def as_path(given: Any) -> Path:
+    """The path that the user gave as text or as a `Path`."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"Give the path of a file, not a {type(given).__name__}.")
+    return Path(given).expanduser()
 
 
 @contextmanager
