@@ -19,3 +19,12 @@ def crossing(function: Callable[[float], float], negative: float, positive: floa
             break
         negative, positive = (middle, positive) if value < 0 else (negative, middle)
     return middle
+
+
+def distinct_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct row first stands, and for each row the number of its kind."""
+    # Sorting one number for each row is several times faster than sorting rows.
+    mixing = np.random.default_rng(0).uniform(1, 2, table.shape[1])
+    keys = (table - table[0]) @ (mixing / np.ptp(table, axis=0).clip(1e-300))
+    _, first, kinds = np.unique(np.round(keys, 12), return_index=True, return_inverse=True)
+    return first, kinds

@@ -129,7 +129,7 @@ def _goodness(session: Session, fitted: "ergm.Fit") -> "GoodnessOfFit":
 
 
 def _fit_document(fitted: "ergm.Fit") -> dict[str, Any]:
-    network, known = fitted.network, fitted.estimate.log_likelihood is not None
+    network, known = fitted.network, fitted.estimate.known_likelihood is not None
     measures = "log_likelihood", "log_likelihood_se", "aic", "bic"
     sampled = fitted.estimate.trace is not None
     chains = fitted.ess.to_frame("ess").assign(r_hat=fitted.r_hat.to_numpy()) if sampled else None

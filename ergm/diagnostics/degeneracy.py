@@ -1,6 +1,7 @@
 """Recognising a model whose graphs are unlike the observed one, and saying so plainly."""
 
 import math
+from typing import Self
 
 import attrs
 import numpy as np
@@ -80,13 +81,18 @@ class HiddenPhase:
     gap
         Their statistics less the observed ones.
     log_weight
-        At least the log of their weight over that of the graphs the chains saw.
+        At least the log of their weight over that of the observed network, or after `among`,
+        over that of all the graphs that the chains saw.
     """
 
     model: ERGM
     density: float
     gap: np.ndarray
     log_weight: float
+
+    def among(self, log_likelihood: float) -> Self:
+        """The phase weighed against graphs among which the observed one has this share."""
+        return attrs.evolve(self, log_weight=self.log_weight + log_likelihood)
 
     @property
     def excess(self) -> float:
@@ -115,16 +121,14 @@ class HiddenPhase:
         )
 
 
-def hidden_phase(
-    model: ERGM, log_likelihood: float, rng: np.random.Generator
-) -> HiddenPhase | None:
-    """The phase at the far end from the observed network, if it has weight that matters."""
+def hidden_phase(model: ERGM, rng: np.random.Generator) -> HiddenPhase | None:
+    """The phase at the far end from the observed network, weighed against that one graph."""
     space, fixed = model.space, len(model.space.fixed_edges)
     if not space.dyad_independent or space.free_count <= _FEW_DYADS:
         return None
     observed = (len(model.network.edges) - fixed) / space.free_count
     if model.has_mean_field and len(model.mean_field.wells) > 1:
-        return _far_well(model, observed, log_likelihood)
+        return _far_well(model, observed)
     if observed < 0.5:
         density, edges, dyads = dense_phase(model, rng)
         distant = fixed + density * space.free_count > edge_ceiling(space)
@@ -136,20 +140,18 @@ def hidden_phase(
     # Any law on graphs bounds log Z from below by its mean Hamiltonian plus its entropy.
     entropy = -sum(k * math.log(k / dyads) for k in (len(edges), dyads - len(edges)) if k)
     gap = model.terms.evaluate(np.concatenate([space.fixed_edges, edges])) - model.terms.observed
-    log_weight = float(model.finite_parameters @ gap) + entropy + log_likelihood
-    phase = HiddenPhase(model, density, gap, log_weight)
-    return phase if phase.excess > 0 else None
+    return HiddenPhase(model, density, gap, float(model.finite_parameters @ gap) + entropy)
 
 
-def _far_well(model: ERGM, observed: float, log_likelihood: float) -> HiddenPhase | None:
+def _far_well(model: ERGM, observed: float) -> HiddenPhase | None:
     """As `hidden_phase`, from theory, which needs no dense graph to be built."""
     theory = model.mean_field
     near = min(theory.wells, key=lambda well: abs(well.density - observed))
     far = max((well for well in theory.wells if well is not near), key=lambda w: w.log_weight)
     means = theory.copies * model.network.dyad_count * far.density**theory.sizes
-    log_weight = far.log_weight - float(model.parameters @ model.terms.observed) + log_likelihood
+    log_weight = far.log_weight - float(model.parameters @ model.terms.observed)
     phase = HiddenPhase(model, far.density, means - model.terms.observed, log_weight)
-    return phase if phase.excess > 0 and abs(far.density - observed) > 0.4 else None
+    return phase if abs(far.density - observed) > 0.4 else None
 
 
 def second_mode(model: ERGM, edge_counts: np.ndarray, weights: np.ndarray) -> str | None:

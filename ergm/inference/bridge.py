@@ -12,7 +12,9 @@ import numpy as np
 
 from ergm.inference.explorer import Explorer, Sample, error_of_mean
 from ergm.inference.problem import LogValue
+from ergm.inference.quadrature import integrate
 from ergm.models.bound import BoundModel
+from ergm.models.two_star.model import as_two_star
 
 # A step moves the Hamiltonian by this many of its standard deviations.
 _STEP = 1.6
@@ -23,6 +25,10 @@ _LEAST_WORK = 2e5
 _LEAST_ERROR = 0.02
 _SHORT_PATH_SHARE, _LONG_PATH_SHARE, _LONG_PATH = 0.006, 0.015, 22.0
 _LEAST_ALLOWED_SHARE = 0.2
+# A longer path is left to quadrature, with an effective size in this range.
+_LONGEST_BRIDGED_PATH = 80.0
+_WORK_FOR_QUADRATURE = 1e8
+_QUADRATURE_SIZES = 160, _LONG_PATH_SHARE**-2
 
 
 def finite_part(parameters: np.ndarray) -> np.ndarray:
@@ -90,15 +96,30 @@ def log_ratio(
     def height(statistics: np.ndarray) -> np.ndarray:
         return (statistics - origin) @ direction[:, None]
 
+    def model_at(position: float) -> BoundModel:
+        return BoundModel(model.terms, model.space, reference + position * direction)
+
     def visit(position: float, effective: float, work: float) -> _Station:
-        explorer.move_to(BoundModel(model.terms, model.space, reference + position * direction))
+        explorer.move_to(model_at(position))
         before = explorer.work
         found: Sample = explorer.sample(max(effective, explorer.affordable(work)), height, 2)
         sweeps = (explorer.work - before) / explorer.ensemble.sweep_cost
         heights = height(found.statistics)[..., 0]
         return _Station(position, heights, found.log_weights, explorer.time, sweeps)
 
+    def slope(position: float, share: float) -> LogValue:
+        explorer.move_to(model_at(position), rebuild=True)
+        explorer.catch_up(height)
+        effort = np.clip(explorer.affordable(_WORK_FOR_QUADRATURE), *_QUADRATURE_SIZES)
+        heights = height(explorer.sample(max(share * effort, _PILOT_SIZE), height, 2).trace)
+        progress.advance(int(1000 * share))
+        return LogValue(float(heights.mean()), float(error_of_mean(heights)[0]))
+
     stations = [visit(1.0, _PILOT_SIZE, _PILOT_WORK)]
+    if stations[0].spread() > _LONGEST_BRIDGED_PATH and as_two_star(model) is None:
+        progress.stage("Estimating the log-likelihood", 1000)
+        integral = integrate(slope)
+        return LogValue(allowed.value + integral.value, math.hypot(allowed.se, integral.se))
     while (position := stations[-1].position) > 0:
         step = min(_STEP / max(stations[-1].spread(), 1e-9), 0.25)
         stations.append(visit(max(position - step, 0.0), _PILOT_SIZE, _PILOT_WORK))

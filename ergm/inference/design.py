@@ -13,7 +13,9 @@ from ergm.inference.problem import Local
 from ergm.inference.surface import Logistic
 from ergm.models.dyad_classes import DyadClasses
 from ergm.network.graph import Graph
+from ergm.network.network import no_edges
 from ergm.network.space import SampleSpace, Space
+from ergm.numerics import distinct_rows
 from ergm.resources import Resources
 from ergm.statistics.terms import Changes, Terms
 from ergm.streams import scramble
@@ -22,6 +24,7 @@ _DYADS_PER_SHARD = 100_000
 # A constant, so that the order of the rows does not depend on the number of threads.
 _MOST_SHARDS = 8
 _MOST_CLASSES = 1000
+_MOST_ROWS, _MOST_DYADS = 2e7, 2e9
 _WAY_OUT = "Use fewer statistics, or round continuous covariates so that more dyads are alike."
 
 
@@ -38,10 +41,8 @@ class Design:
         """The design of the graph with these edges, over the dyads that `space` lets change."""
         if space.only is not None and space.dyad_independent:
             return cls.sampled(terms, space, edges, space.free_count, resources.rng)
-        if terms.dyad_independent and space.dyad_independent:
-            classes = DyadClasses.of(terms, space)
-            if len(classes.sizes) <= _MOST_CLASSES:
-                return cls.by_class(classes, edges)
+        if terms.dyad_independent and space.dyad_independent and has_few_classes(terms, space):
+            return cls.by_class(DyadClasses.of(terms, space), edges)
         shards = int(np.clip(space.free_count // _DYADS_PER_SHARD, 1, _MOST_SHARDS))
         resources.progress.stage("Computing change statistics", shards)
 
@@ -97,6 +98,21 @@ class Design:
             rows, ties, totals = rows[pull == 0], ties[pull == 0], totals[pull == 0]
         log_odds = rows @ np.where(infinite, 0.0, local.parameters)
         return Logistic(local.select(rows), log_odds, ties, totals)
+
+
+def has_few_classes(terms: Terms, space: SampleSpace) -> bool:
+    """Whether the design of the dyad-independent terms can be made without visiting each dyad."""
+    return len(DyadClasses.of(terms, space).sizes) <= _MOST_CLASSES
+
+
+def is_affordable(terms: Terms, space: SampleSpace) -> bool:
+    """Whether the whole design of dyad-independent terms takes at most a minute or so."""
+    if space.free_count <= _MOST_ROWS or has_few_classes(terms, space):
+        return True
+    if space.free_count > _MOST_DYADS:
+        return False
+    rows = Design.sampled(terms, space, no_edges(), 20_000, np.random.default_rng(0)).rows
+    return len(distinct_rows(rows)[0]) < 0.99 * len(rows)
 
 
 def impossible_offsets() -> InputError:

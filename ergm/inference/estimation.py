@@ -1,31 +1,23 @@
 """`ergm.fit`: checks the request and picks the estimator."""
 
-import math
 import warnings
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-import attrs
-
-from ergm.diagnostics.degeneracy import hidden_phase
 from ergm.errors import ErgmWarning, InputError, one_of
+from ergm.inference.design import is_affordable
 from ergm.inference.exact import by_enumeration, by_pseudo_likelihood, by_regression
 from ergm.inference.expansion import by_expansion
 from ergm.inference.fit import Fit
-from ergm.inference.monte_carlo import Search
-from ergm.inference.partition import log_likelihood
-from ergm.inference.problem import Estimate, LogValue, Problem
+from ergm.inference.problem import Estimate, Problem
 from ergm.inference.sandwich import with_sandwich
 from ergm.inference.several import joint_specification
-from ergm.inference.start import find_start
+from ergm.inference.simulation import by_simulation
 from ergm.models.specification import Specification
 from ergm.resources import CHAINS, Resources
 from ergm.samplers.enumeration import MAX_DYADS
 from ergm.streams import Seed
-
-# An estimate may move this many standard errors to stay clear of a distant phase.
-_LONGEST_RETREAT = 0.5
 
 
 def fit(
@@ -115,40 +107,12 @@ def _require_data(specification: Specification) -> None:
 
 
 def _estimate(problem: Problem, method: str, resources: Resources) -> Estimate:
-    space = problem.space
-    if problem.local.terms.dyad_independent and space.dyad_independent:
+    space, terms = problem.space, problem.local.terms
+    independent = terms.dyad_independent and space.dyad_independent
+    if independent and (method == "mple" or is_affordable(terms, space)):
         return by_regression(problem, resources)
     if method == "mple":
         return by_pseudo_likelihood(problem, resources)
     if space.free_count <= MAX_DYADS:
         return by_enumeration(problem)
-    if expanded := by_expansion(problem):
-        return expanded
-    start = find_start(problem, resources)
-    search = Search(start.guess, start.safe, start.changes, resources)
-    estimate = search.run()
-    likelihood = log_likelihood(estimate.problem, search.explorers)
-    estimate = attrs.evolve(estimate, log_likelihood=likelihood)
-    # Two-star samples see both wells already.
-    return estimate if search.two_star else _clear_of_hidden_phase(estimate, likelihood, resources)
-
-
-def _clear_of_hidden_phase(
-    estimate: Estimate, likelihood: LogValue, resources: Resources
-) -> Estimate:
-    """Where a distant phase takes over, the likelihood falls off a cliff. Stay short of it."""
-    problem = estimate.problem
-    phase = hidden_phase(problem.local.on(problem.space), likelihood.value, resources.rng)
-    if phase is None:
-        return estimate
-    gap = problem.local.select(phase.gap)
-    steepness = math.sqrt(gap @ estimate.covariance @ gap)
-    if phase.excess > _LONGEST_RETREAT * steepness:
-        raise phase.error()
-    retreat = phase.excess / steepness
-    problem = problem.moved(-retreat / steepness * estimate.covariance @ gap)
-    return attrs.evolve(
-        estimate,
-        problem=attrs.evolve(problem, notes=(*problem.notes, phase.note())),
-        log_likelihood=LogValue(likelihood.value - retreat**2 / 2, likelihood.se),
-    )
+    return by_expansion(problem) or by_simulation(problem, resources)

@@ -13,6 +13,7 @@ from ergm.inference.extremes import is_extreme, refuse_related
 from ergm.inference.problem import Estimate, LogValue, Problem
 from ergm.inference.surface import Logistic, Ratio, Summit, Surface
 from ergm.network.space import SampleSpace
+from ergm.numerics import distinct_rows
 from ergm.resources import Resources
 from ergm.samplers.enumeration import list_graphs
 from ergm.statistics.terms import Terms
@@ -50,10 +51,10 @@ def by_enumeration(problem: Problem) -> Estimate:
         return Ratio(local.select(points[possible]), log_weights[possible], count)
 
     estimate = _solve(problem, surface_of, "exact maximum likelihood, by enumeration")
-    if whole.dyad_independent or estimate.log_likelihood is None:
+    if whole.dyad_independent or estimate.known_likelihood is None:
         return estimate
     sizes = [counts.sum() for _, counts in distinct_statistics(estimate.problem.local.terms)]
-    relative = estimate.log_likelihood.value + np.log(sizes[0] / sizes[1])
+    relative = estimate.known_likelihood.value + np.log(sizes[0] / sizes[1])
     return attrs.evolve(estimate, log_likelihood=LogValue(float(relative)))
 
 
@@ -148,8 +149,5 @@ def undetermined_decay(problem: Problem) -> ConvergenceError:
 def _distinct_statistics(terms: Terms, space: SampleSpace) -> tuple[np.ndarray, np.ndarray]:
     """Each value that the statistics take in `space`, and on how many graphs."""
     table = list_graphs(terms, space)[2]
-    # Sorting one number for each graph is several times faster than sorting rows.
-    mixing = np.random.default_rng(0).uniform(1, 2, len(terms)) / np.ptp(table, axis=0).clip(1e-300)
-    keys = np.round((table - table[0]) @ mixing, 12)
-    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
-    return table[first], counts
+    first, kinds = distinct_rows(table)
+    return table[first], np.bincount(kinds)

@@ -91,14 +91,19 @@ def unbounded(problem: Problem, direction: np.ndarray, points: np.ndarray) -> No
 
 def describe(problem: Problem, direction: np.ndarray, points: np.ndarray) -> tuple[str, int]:
     """Write a combination of the free terms as a formula, and count the terms in it."""
-    effects = np.abs(direction) * _sizes(points)
-    involved = np.flatnonzero(effects > 1e-3 * effects.max())
+    involved = involved_in(direction, points)
     factors = direction[involved] / np.abs(direction[involved]).min()
     text = ""
     for index, factor in sorted(zip(involved, factors), key=lambda pair: pair[1] < 0):
         size = f"{abs(factor):.4g} × ".removeprefix("1 × ")
         text += f" {'-' if factor < 0 else '+'} {size}{problem.free_names[index]}"
     return text.removeprefix(" +").strip(), len(involved)
+
+
+def involved_in(direction: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The free terms that have a real part in a combination."""
+    effects = np.abs(direction) * _sizes(points)
+    return np.flatnonzero(effects > 1e-3 * effects.max())
 
 
 def _sizes(points: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """Chains that follow a model as its coefficients change."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 
 import attrs
 import numpy as np
@@ -13,7 +14,7 @@ from ergm.network.space import SampleSpace
 from ergm.resources import Resources
 from ergm.samplers.auxiliary_gibbs import AuxiliaryGibbs
 from ergm.samplers.base import Sampler
-from ergm.samplers.convergence import effective_size
+from ergm.samplers.convergence import drifting, effective_size
 from ergm.samplers.ensemble import Ensemble
 from ergm.samplers.glauber import Glauber
 from ergm.samplers.metropolis import Metropolis
@@ -79,10 +80,12 @@ class Explorer:
         self.work = 0.0
         self.restart()
 
-    def restart(self, start: CompactGraph | None = None) -> None:
-        """Go back to `start`, by default the observed network."""
+    def restart(self, starts: Sequence[CompactGraph] | None = None) -> None:
+        """Put the chains at `starts`, by default at the observed network."""
         network = self.space.network
-        self._starts = [start or EdgeList(network, network.edges)] * self.chains
+        self._starts = list(
+            islice(cycle(starts or [EdgeList(network, network.edges)]), self.chains)
+        )
         self._ensemble: Ensemble | None = None
         self._sample: Sample | None = None
         self.time = _FIRST_TIME
@@ -104,6 +107,13 @@ class Explorer:
             if half == 0:
                 ensemble.tune()
         self.work += 2 * burn_in * ensemble.sweep_cost
+
+    def catch_up(self, watch: Callable[[np.ndarray], np.ndarray]) -> None:
+        """After a move of many standard deviations, run until the watched columns stop drifting."""
+        self._spacing, sweeps = 1, max(8, 2 * self.time)
+        while drifting(watch(self._run(math.ceil(sweeps)).trace)):
+            self.ensemble.tune()
+            sweeps *= 1.3
 
     @property
     def ensemble(self) -> Ensemble:
@@ -167,6 +177,13 @@ class Explorer:
         log_odds = (statistics[:, :, 1] - statistics[:, :, 0]) @ model.parameters
         log_weights = -np.logaddexp(0, np.stack([log_odds, -log_odds], axis=2))
         return Sample(statistics, log_weights, statistics[..., model.terms.names.index("edges")])
+
+
+def explorers_of(space: SampleSpace, resources: Resources, ceiling: float) -> list[Explorer]:
+    """One for all graphs, and if dyads are unobserved, one for the graphs that match the data."""
+    missing = space.network.missing
+    matching = [Explorer(space.freeing_only(missing), resources)] if len(missing) else []
+    return [Explorer(space, resources, ceiling), *matching]
 
 
 def _sampler_for(model: ERGM) -> Sampler:

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from ergm.diagnostics.degeneracy import edge_ceiling
-from ergm.inference.existence import refuse_collinear
+from ergm.inference.existence import involved_in, refuse_collinear
 from ergm.inference.explorer import Explorer
 from ergm.inference.problem import Problem
 from ergm.inference.surface import Logistic, whitening
@@ -65,8 +65,7 @@ def is_extreme(
     settles it, but others may need several changes.
     """
     local, space, surface = problem.local, problem.space, surface_of(problem)
-    effects = np.abs(direction) * np.abs(surface.points).max(axis=0, initial=0).clip(1e-9)
-    involved = local.columns[effects > 1e-3 * effects.max()]
+    involved = local.columns[involved_in(direction, surface.points)]
     heights = np.abs(surface.points @ direction)
     independent = local.terms.independent_columns
     # Bounds and forbidden subgraphs can block every single change without being at the end.

@@ -11,6 +11,7 @@ from ergm.diagnostics.gof import GoodnessOfFit
 from ergm.errors import InputError, whole_number
 from ergm.inference import prediction, wald
 from ergm.inference.assessment import assess
+from ergm.inference.partition import deferred_log_likelihood
 from ergm.inference.problem import Estimate, LogValue
 from ergm.inference.summary import Summary
 from ergm.models.base import ERGM
@@ -95,13 +96,16 @@ class Fit:
 
     @property
     def log_likelihood(self) -> float:
-        """The log-likelihood of the observed dyads; see `relative_likelihood`."""
-        return self._log_likelihood.value
+        """The log-likelihood of the observed dyads; see `relative_likelihood`.
+
+        For a large network it is computed on first use, by `compute_log_likelihood`.
+        """
+        return self.compute_log_likelihood().value
 
     @property
     def log_likelihood_se(self) -> float:
         """The Monte Carlo standard error of the log-likelihood; zero if it is exact."""
-        return self._log_likelihood.se
+        return self.compute_log_likelihood().se
 
     @property
     def relative_likelihood(self) -> bool:
@@ -155,6 +159,30 @@ class Fit:
     def r_hat(self) -> "pd.Series":
         """The split R-hat of the last Monte Carlo sample, for each statistic."""
         return self._diagnostic(r_hat)
+
+    def compute_log_likelihood(
+        self,
+        *,
+        workers: int | None = None,
+        executor: "Executor | None" = None,
+        checkpoint: "str | Path | None" = None,
+        progress: bool = True,
+    ) -> LogValue:
+        """The log-likelihood's `value` and `se`, computed now if the fit left it for later.
+
+        The options are those of `ergm.sample`. The seed is the fit's, and the result is kept.
+        """
+        likelihood = self.estimate.log_likelihood
+        if likelihood is None:
+            raise InputError(
+                "A pseudo-likelihood fit has no log-likelihood, AIC or BIC. Use method='mle'."
+            )
+        if isinstance(likelihood, LogValue):
+            return likelihood
+        if likelihood.value is None:
+            with Resources.open(likelihood.seed, workers, progress, executor, checkpoint) as given:
+                likelihood.value = deferred_log_likelihood(self.estimate, given)
+        return likelihood.value
 
     def simulate(self, draws: int = 1, **options: Any) -> Draws:
         """Nearly independent graphs from the fitted model. It takes `ergm.sample`'s options."""
@@ -298,14 +326,6 @@ class Fit:
             inflation = np.sqrt(1 + estimate.monte_carlo_errors**2 / np.diag(estimate.covariance))
         covariance[np.ix_(free, free)] = estimate.covariance * np.outer(inflation, inflation)
         return covariance
-
-    @property
-    def _log_likelihood(self) -> LogValue:
-        if self.estimate.log_likelihood is None:
-            raise InputError(
-                "A pseudo-likelihood fit has no log-likelihood, AIC or BIC. Use method='mle'."
-            )
-        return self.estimate.log_likelihood
 
     def _series(self, values: np.ndarray) -> "pd.Series":
         import pandas as pd

@@ -14,7 +14,7 @@ from ergm.diagnostics.degeneracy import edge_ceiling, ran_away, second_mode
 from ergm.errors import ConvergenceError, NoEstimateError
 from ergm.inference.exact import undetermined_decay
 from ergm.inference.existence import describe, simplest_relation, unbounded
-from ergm.inference.explorer import Explorer, Sample, error_of_mean
+from ergm.inference.explorer import Sample, error_of_mean, explorers_of
 from ergm.inference.problem import Estimate, Problem
 from ergm.inference.surface import Ratio, Summit, whitening
 from ergm.models.two_star.model import as_two_star
@@ -117,9 +117,7 @@ class Search:
         self.start, self.safe, self.changes = start, safe, changes
         space, self.two_star = start.space, as_two_star(start.local.on(start.space)) is not None
         ceiling = math.inf if self.two_star else edge_ceiling(space)
-        self.explorers = [Explorer(space, resources, ceiling)]
-        if len(space.network.missing):
-            self.explorers.append(Explorer(space.freeing_only(space.network.missing), resources))
+        self.explorers = explorers_of(space, resources, ceiling)
         self.longest_step = _LONGEST_STEP
         #: Where chains left the observed network's phase, and the edge count they reached.
         self.escapes: list[tuple[Problem, float]] = []
@@ -139,7 +137,6 @@ class Search:
                 if share:
                     problem = self._retreat(problem, good.problem if good else self.safe, share)
                     continue
-                good = point
                 outcome = self._finish(point)
             except Runaway:
                 self.escapes.append((problem, self.explorers[0].ceiling))

@@ -10,10 +10,10 @@ import numpy as np
 from ergm import threads
 from ergm.errors import InputError
 from ergm.inference.bridge import finite_part, log_ratio
-from ergm.inference.design import Design
+from ergm.inference.design import Design, has_few_classes, is_affordable
 from ergm.inference.expansion import expanded_log_partition
-from ergm.inference.explorer import Explorer
-from ergm.inference.problem import Local, LogValue, Problem
+from ergm.inference.explorer import Explorer, explorers_of
+from ergm.inference.problem import Estimate, Local, LogValue, Problem
 from ergm.inference.surface import Logistic
 from ergm.inference.two_star import integrated_log_partition
 from ergm.models.base import ERGM
@@ -81,7 +81,7 @@ def log_partition(
         reference = independent_fit(terms, space, parameters, edges, resources)
         origin = terms.evaluate(edges)
         explorer = Explorer(space, resources)
-        explorer.restart(typical)
+        explorer.restart([typical])
         ratio = log_ratio(BoundModel(terms, space, parameters), reference, origin, explorer)
         shift = finite_part(parameters) - finite_part(reference)
         known = _independent_log_partition(terms, space, reference, resources)
@@ -113,6 +113,13 @@ def log_likelihood(problem: Problem, explorers: list[Explorer]) -> LogValue:
     return LogValue(float(value), math.hypot(whole.se, *(ratio.se for ratio in matching)))
 
 
+def deferred_log_likelihood(estimate: Estimate, resources: Resources) -> LogValue:
+    """The log-likelihood of an estimate whose chains are gone."""
+    explorers = explorers_of(estimate.problem.space, resources, math.inf)
+    explorers[0].time = estimate.autocorrelation_time or explorers[0].time
+    return log_likelihood(estimate.problem, explorers)
+
+
 def independent_fit(
     terms: Terms,
     space: SampleSpace,
@@ -124,7 +131,19 @@ def independent_fit(
     kept = terms.independent_columns & np.isinf(parameters)
     reference = np.where(kept, parameters, 0.0)
     surface = _independent_surface(terms, space, reference, edges, resources).shrunk()
-    return reference + surface.summit(held=kept | ~terms.independent_columns).step
+    return reference + surface.summit(held=kept | ~_tractable(terms, space, parameters)).step
+
+
+def _tractable(terms: Terms, space: SampleSpace, parameters: np.ndarray) -> np.ndarray:
+    """The dyad-independent columns, less those that would make a large network's Z quadratic."""
+    if is_affordable(terms.independent_part, space):
+        return terms.independent_columns
+    columns = terms.independent_columns & np.isinf(parameters)
+    for place in terms.slices:
+        more = columns.copy()
+        more[place] = terms.independent_columns[place]
+        columns = more if has_few_classes(terms.keeping(more), space) else columns
+    return columns
 
 
 def _independent_surface(
@@ -134,14 +153,14 @@ def _independent_surface(
     edges: np.ndarray,
     resources: Resources,
 ) -> Logistic:
-    design = Design.of(terms.independent_part, space, edges, resources)
+    design = Design.of(terms.keeping(_tractable(terms, space, parameters)), space, edges, resources)
     return design.surface(Local(terms, parameters, np.arange(len(terms)), np.ones(len(terms))))
 
 
 def _independent_log_partition(
     terms: Terms, space: SampleSpace, parameters: np.ndarray, resources: Resources
 ) -> float:
-    design = Design.of(terms.independent_part, space, no_edges(), resources)
+    design = Design.of(terms.keeping(parameters != 0), space, no_edges(), resources)
     finite = finite_part(parameters)
     pull, log_odds = design.rows @ np.sign(parameters - finite), design.rows @ finite
     each = np.where(pull == 0, np.logaddexp(0, log_odds), log_odds * (pull > 0))

@@ -27,6 +27,14 @@ class LogValue:
     se: float = 0.0
 
 
+@attrs.define(eq=False)
+class Deferred:
+    """A log-likelihood that is computed on first use, from this seed."""
+
+    seed: int
+    value: LogValue | None = None
+
+
 @attrs.frozen(eq=False, slots=False)
 class Local:
     """The model at some coefficients, as an exponential family in small steps from them.
@@ -230,9 +238,15 @@ class Estimate:
     problem: Problem
     method: str
     covariance: np.ndarray
-    log_likelihood: LogValue | None = None
+    log_likelihood: LogValue | Deferred | None = None
     monte_carlo_errors: np.ndarray | None = None
     trace: np.ndarray | None = None
     autocorrelation_time: float | None = None
     degeneracy: str | None = None
     naive: bool = False
+
+    @property
+    def known_likelihood(self) -> LogValue | None:
+        """The log-likelihood, if it is at hand."""
+        likelihood = self.log_likelihood
+        return likelihood.value if isinstance(likelihood, Deferred) else likelihood

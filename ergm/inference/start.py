@@ -1,12 +1,13 @@
 """Before the Monte Carlo search: whether there is an estimate, and a first guess at it."""
 
-from functools import partial
+from collections.abc import Callable
 
 import attrs
 import numpy as np
 
+from ergm.inference.case_control import case_control_design
 from ergm.inference.design import Design
-from ergm.inference.existence import escape, fix_boundaries, unbounded
+from ergm.inference.existence import escape, fix_boundaries, involved_in, unbounded
 from ergm.inference.extremes import is_extreme, refuse_related, shrunk_estimate
 from ergm.inference.problem import Problem
 from ergm.inference.surface import Logistic
@@ -16,7 +17,6 @@ from ergm.resources import Resources
 
 # Past this many dyads, a sample of them is good enough for a first guess.
 _MOST_DYADS = 2_000_000
-_SAMPLED_DYADS = 200_000
 _STEP_GAUGES = 500
 
 
@@ -30,27 +30,34 @@ class Start:
         The first guess, and one without dependence between dyads to retreat to.
     changes
         Some rows of change statistics of the observed network.
+    surface
+        The pseudo-likelihood, over the free coefficients other than decays.
     """
 
     guess: Problem
     safe: Problem
     changes: np.ndarray
+    surface: Logistic
 
 
 def find_start(problem: Problem, resources: Resources) -> Start:
     """Fix boundary statistics, raise if there is no estimate, and guess the rest."""
     network, terms = problem.space.network, problem.local.terms
     space = _without_bounds(problem.space).fixing(network.missing)
-    if space.free_count <= _MOST_DYADS:
-        design = Design.of(terms, space, network.edges, resources)
+    if sampled := space.free_count > _MOST_DYADS:
+        design = case_control_design(problem.local.on(space), resources.rng)
     else:
-        design = Design.sampled(terms, space, network.edges, _SAMPLED_DYADS, resources.rng)
+        design = Design.of(terms, space, network.edges, resources)
     refuse_related(problem, problem.local.select(design.rows), resources.rng)
 
     def surface_of(problem: Problem) -> Logistic:
         return design.surface(problem.local)
 
-    confirmed = partial(is_extreme, surface_of, resources)
+    def confirmed(problem: Problem, direction: np.ndarray) -> bool:
+        if sampled and _is_passed_outside_sample(problem, direction, space, surface_of, resources):
+            return False
+        return is_extreme(surface_of, resources, problem, direction)
+
     problem = fix_boundaries(problem, surface_of, confirmed)
     surface = surface_of(problem)
     summit = surface.summit()
@@ -65,7 +72,25 @@ def find_start(problem: Problem, resources: Resources) -> Start:
         guess = problem.moved(summit.step)
     guess, safe = guess.with_free_decays(), safe.with_free_decays()
     gauges = Design.sampled(guess.local.terms, space, network.edges, _STEP_GAUGES, resources.rng)
-    return Start(guess, safe, gauges.rows)
+    return Start(guess, safe, gauges.rows, surface)
+
+
+def _is_passed_outside_sample(
+    problem: Problem,
+    direction: np.ndarray,
+    space: SampleSpace,
+    surface_of: Callable[[Problem], Logistic],
+    resources: Resources,
+) -> bool:
+    """Whether some dyad would raise a combination of dyad-independent terms after all."""
+    local = problem.local
+    columns = np.isinf(local.parameters)
+    columns[local.columns[involved_in(direction, surface_of(problem).points)]] = True
+    if not local.terms.independent_columns[columns].all():
+        return False
+    design = Design.of(local.terms.keeping(columns), space, space.network.edges, resources)
+    surface = design.surface(local)
+    return not surface.rises_forever(surface.points @ direction)
 
 
 def _without_bounds(space: SampleSpace) -> SampleSpace:

@@ -95,6 +95,8 @@ class Summary(Report):
         fit = self.fit
         if fit.estimate.log_likelihood is None:
             return []
+        if fit.estimate.known_likelihood is None:
+            return [("Log-likelihood", "left for later; compute_log_likelihood() adds it")]
         error = fit.log_likelihood_se
         freedom = f"({fit.degrees_of_freedom} df)"
         return [

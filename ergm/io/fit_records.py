@@ -1,7 +1,7 @@
 """Fits as records of the saved format."""
 
 from ergm.inference.fit import Fit
-from ergm.inference.problem import Estimate, LogValue, Problem
+from ergm.inference.problem import Deferred, Estimate, LogValue, Problem
 from ergm.io.encoding import Decoder, Encoder
 from ergm.io.model_records import Record, read_array, read_specification, write_specification
 
@@ -9,7 +9,7 @@ from ergm.io.model_records import Record, read_array, read_specification, write_
 def write_fit(encoder: Encoder, fit: Fit) -> Record:
     """The record of a fit."""
     estimate, problem = fit.estimate, fit.estimate.problem
-    likelihood, time = estimate.log_likelihood, estimate.autocorrelation_time
+    likelihood, time = estimate.known_likelihood, estimate.autocorrelation_time
     fields = {
         "method": estimate.method,
         "coefficients": problem.values,
@@ -24,6 +24,8 @@ def write_fit(encoder: Encoder, fit: Fit) -> Record:
         "degeneracy": estimate.degeneracy,
         "notes": list(problem.notes),
     }
+    if isinstance(estimate.log_likelihood, Deferred) and likelihood is None:
+        fields["likelihood_seed"] = str(estimate.log_likelihood.seed)
     specification = write_specification(encoder, fit.specification)
     return {"specification": specification} | {k: encoder.encode(v) for k, v in fields.items()}
 
@@ -40,14 +42,17 @@ def read_fit(decoder: Decoder, record: Record) -> Fit:
         notes=tuple(map(str, record["notes"])),
     )
     free = int(problem.free.sum())
-    likelihood = decoder.decode(record["log_likelihood"])
+    known = decoder.decode(record["log_likelihood"])
+    likelihood = known and LogValue(*map(float, known))
+    if "likelihood_seed" in record:
+        likelihood = Deferred(int(record["likelihood_seed"]))
     time = decoder.decode(record["autocorrelation_time"])
     estimate = Estimate(
         problem,
         method=str(record["method"]),
         covariance=read_array(decoder, record, "covariance", float, free, free),
         naive=bool(record["naive"]),
-        log_likelihood=likelihood and LogValue(*map(float, likelihood)),
+        log_likelihood=likelihood,
         monte_carlo_errors=read_array(
             decoder, record, "monte_carlo_errors", float, free, optional=True
         ),

@@ -65,3 +65,12 @@ def lie_apart(traces: np.ndarray) -> bool:
     """Whether, in some column, two chains are further apart than either ever moves."""
     gap = traces.min(axis=1).max(axis=0) - traces.max(axis=1).min(axis=0)
     return bool(((gap > np.ptp(traces, axis=1).max(axis=0)) & varying(traces)).any())
+
+
+def drifting(traces: np.ndarray) -> bool:
+    """Whether some column's trend, over all chains, moves it further than it scatters."""
+    steps = np.linspace(-1, 1, traces.shape[1])[:, None]
+    centered = traces - traces.mean(axis=(0, 1))
+    slopes = (centered * steps).mean(axis=(0, 1)) / np.mean(steps**2)
+    scatter = (centered - slopes * steps).std(axis=(0, 1))
+    return bool(((np.abs(slopes) > scatter) & varying(traces)).any())

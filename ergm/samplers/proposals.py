@@ -82,12 +82,23 @@ class Informed(Proposal):
             classes = classes.coarsened(100)
         if model.space.only is not None or not len(classes.pairs):
             return TieNoTie().bind(model)
+        return _by_class(classes, self._odds(model, classes))
+
+    def _odds(self, model: ERGM, classes: DyadClasses) -> np.ndarray:
         rng, rounds = np.random.default_rng(0), 1 if classes.exact else 4
         dyads = np.concatenate([classes.examples(rng) for _ in range(rounds)])
         log_odds = classes.log_odds(dyads, model.finite_parameters).clip(-40, 3)
         odds = np.exp(log_odds).reshape(rounds, -1).mean(axis=0)
         # The floor serves dyads that only the other terms favour.
-        return _by_class(classes, odds + 0.02 * np.average(odds, weights=classes.dyad_counts))
+        return odds + 0.02 * np.average(odds, weights=classes.dyad_counts)
+
+
+@attrs.frozen
+class Stratified(Informed):
+    """Adds dyads equally often between any two kinds of node, however rare those are."""
+
+    def _odds(self, model: ERGM, classes: DyadClasses) -> np.ndarray:
+        return 1 / classes.dyad_counts
 
 
 @attrs.frozen

@@ -78,12 +78,16 @@ class Terms:
     @cached_property
     def independent_part(self) -> "Terms":
         """These terms with the dyad-dependent ones always zero."""
-        if self.dyad_independent:
+        return self.keeping(self.independent_columns)
+
+    def keeping(self, columns: np.ndarray) -> "Terms":
+        """These terms, with those that have none of the marked `columns` always zero."""
+        if columns.all():
             return self
         nothing = Term([], _NoChange(), dyad_independent=True, features=np.zeros(self.network.n))
         parts = [
-            part if part.dyad_independent else attrs.evolve(nothing, names=part.names)
-            for part in self.parts
+            part if columns[place].any() else attrs.evolve(nothing, names=part.names)
+            for part, place in zip(self.parts, self.slices)
         ]
         return Terms(self.statistics, self.network, parts)
 
