@@ -9,6 +9,8 @@ from .errors import ErgmWarning as ErgmWarning
 from .errors import InputError as InputError
 from .errors import NoEstimateError as NoEstimateError
 from .errors import TooLargeError as TooLargeError
+from .inference.bayes.posterior import Posterior as Posterior
+from .inference.bayes.prior import NormalPrior as NormalPrior
 from .inference.comparison import compare as compare
 from .inference.estimation import fit as fit
 from .inference.fit import Fit as Fit

@@ -52,7 +52,7 @@ class Checkpoint:
     def seed(self) -> int:
         """The seed of jobs that were given none: random, but the same each time."""
         if not (path := self.folder / "seed.npz").exists():
-            _write(path, {"seed": secrets.randbits(63)})
+            _write(path, {"seed": secrets.randbelow(2**53)})
         return int(_read(path)["seed"])
 
     def journal(self, *causes: Any) -> "Journal":

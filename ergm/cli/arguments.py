@@ -102,7 +102,7 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
             description=f"{purpose.capitalize()}.",
             epilog="\n  ".join(["examples:", *examples]),
         )
-        parser.set_defaults(command=name, seed=None, workers=None, two_star=None)
+        parser.set_defaults(command=name, seed=None, workers=None, checkpoint=None, two_star=None)
         _add_subject(parser, name)
         if name in ("fit", "gof"):
             _add_fitting(parser.add_argument_group("fitting"))
@@ -146,8 +146,16 @@ def _add_constraints(add: Callable[..., Any]) -> None:
 
 def _add_fitting(group: Any) -> None:
     add = group.add_argument
-    add("--method", choices=("mle", "mple"), help="likelihood (default) or pseudo-likelihood")
-    add("--sandwich", action="store_const", const=True, help="correct the errors of --method mple")
+    methods = "likelihood (default), pseudo-likelihood, or posterior draws"
+    add("--method", choices=("mle", "mple", "bayes"), help=methods)
+    for name, usual in ("mean", "0"), ("sd", "10"):
+        text = f"for bayes: one for all coefficients, or one for each (default: {usual})"
+        add(f"--prior-{name}", metavar="X", nargs="+", type=float, help=text)
+    add("--posterior-draws", metavar="N", type=_count(16), help="for bayes (default: 2000)")
+    add("--chains", metavar="N", type=_count(1), help="chains to run (default: 2; for bayes 4)")
+    switch = {"action": "store_const", "const": True}
+    add("--log-likelihood", **switch, help="compute it even for a large network")
+    add("--sandwich", **switch, help="correct the errors of --method mple")
     _add_constraints(add)
     add("--offsets", metavar="C", nargs="+", type=float, help="coefficients of offset(...) terms")
     add("--save", metavar="FILE", type=_path, help="keep the fit, for 'ergm gof' and 'ergm sample'")
@@ -195,6 +203,7 @@ def _add_running(group: Any, command: str) -> None:
     if command in ("fit", "gof", "sample"):
         add("--seed", metavar="N", type=_count(0), help="makes the run repeatable")
         add("--workers", metavar="N", type=_count(1), help="threads (default: one for each core)")
+        add("--checkpoint", metavar="FOLDER", type=_path, help="lets a stopped run resume")
     add("-q", "--quiet", action="store_true", help="show only results, warnings and errors")
     add("--traceback", action="store_true", help="show where an error arose, for a bug report")
 

@@ -113,7 +113,11 @@ COMMANDS: dict[str, Callable[[Session], None]] = {
 
 
 def _fit_and_save(session: Session) -> "ergm.Fit":
+    if session.arguments.method in ("mple", "bayes"):
+        refuse_unused(session, ["log_likelihood"], f"with --method {session.arguments.method}")
     fitted = fit_of(session)
+    if session.arguments.log_likelihood:
+        fitted.compute_log_likelihood(**{k: v for k, v in session.running.items() if k != "rng"})
     _save(session, fitted)
     return fitted
 

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +14,30 @@ class Session:
 
     Attributes
     ----------
-    seed
-        The seed that was given, or else one drawn for this run.
     description
         What the reader said about the network.
     """
 
     def __init__(self, words: list[str], arguments: Namespace) -> None:
-        import secrets
-
         self.words, self.arguments = words, arguments
-        self.seed: int = secrets.randbelow(10**9) if arguments.seed is None else arguments.seed
         self.description = ""
         self.warnings: list[str] = []
         self.pipe_closed = False
         # --quiet replaces sys.stderr, but warnings and errors must still be seen.
         self._errors = sys.stderr
+
+    @cached_property
+    def seed(self) -> int:
+        """The seed that was given; or else the checkpoint's, or one drawn for this run."""
+        if self.arguments.seed is not None:
+            return self.arguments.seed
+        if self.arguments.checkpoint is None:
+            import secrets
+
+            return secrets.randbelow(10**9)
+        from ergm.checkpoint import Checkpoint
+
+        return Checkpoint.open(self.arguments.checkpoint).seed()
 
     @property
     def inputs(self) -> list[Path]:
@@ -41,7 +50,8 @@ class Session:
     def running(self) -> dict[str, Any]:
         """The options that every long job of the library takes."""
         arguments = self.arguments
-        return {"rng": self.seed, "workers": arguments.workers, "progress": not arguments.quiet}
+        options = {"rng": self.seed, "workers": arguments.workers, "progress": not arguments.quiet}
+        return options | self.given("checkpoint")
 
     def given(self, *names: str) -> dict[str, Any]:
         """Those of the named arguments that are on the command line."""

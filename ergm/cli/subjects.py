@@ -20,6 +20,7 @@ _READING = (
     *("node_id", "separator", "decimal", "encoding", "sheet", "nodes_sheet", "na", "drop_loops"),
 )
 _FITTING = "method", "sandwich", "constraints", "offsets"
+_BAYESIAN = "prior_mean", "prior_sd", "posterior_draws"
 
 
 def network_of(session: Session) -> "nx.Graph":
@@ -35,6 +36,7 @@ def fit_of(session: Session) -> "ergm.Fit":
     """A new fit, or without a formula a saved one."""
     arguments = session.arguments
     if arguments.formula is None:
+        refuse_unused(session, ["chains"], "on a saved fit")
         fit = _saved_fit(session)
         _check_requests(session, fit.specification)
         return fit
@@ -42,8 +44,19 @@ def fit_of(session: Session) -> "ergm.Fit":
 
     specification = Specification(network_of(session), arguments.formula)
     _check_requests(session, specification)
-    options = session.given(*_FITTING) | session.running
+    options = session.given(*_FITTING, "chains") | _bayesian_options(session) | session.running
     return ergm.fit(specification.network, specification.statistics, **options)
+
+
+def _bayesian_options(session: Session) -> dict[str, Any]:
+    if session.arguments.method != "bayes":
+        refuse_unused(session, _BAYESIAN, "without --method bayes")
+        return {}
+    prior = {
+        name.removeprefix("prior_"): values if len(values) > 1 else values[0]
+        for name, values in session.given("prior_mean", "prior_sd").items()
+    }
+    return {"prior": ergm.NormalPrior(**prior), "draws": session.arguments.posterior_draws}
 
 
 def model_of(session: Session) -> "ergm.Fit | ergm.ERGM":
@@ -99,7 +112,7 @@ def _saved_fit(session: Session) -> "ergm.Fit":
             f"{path} {problem}. Give a file written by 'ergm fit --save', or a network and a "
             "formula."
         )
-    refuse_unused(session, (*_READING, *_FITTING, "coefficients"), "on a saved fit")
+    refuse_unused(session, (*_READING, *_FITTING, *_BAYESIAN, "coefficients"), "on a saved fit")
     fit = ergm.load(path)
     if not isinstance(fit, ergm.Fit):
         raise InputError(f"{path} holds draws, not a fit. Write one with 'ergm fit --save'.")

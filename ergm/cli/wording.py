@@ -15,6 +15,7 @@ _SWITCHES = {
     "sandwich=True": "--sandwich",
 }
 _ADVICE = {
+    "compute_log_likelihood()": "--log-likelihood",
     "Pass a graph whose nodes carry it.": "Pass a node table that has it, with --nodes.",
     "Pass keep='degrees' or 'statistics'.": "Leave out --graphs and --save.",
     "Pass keep='statistics', or": "Leave out --plot, or",

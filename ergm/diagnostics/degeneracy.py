@@ -12,7 +12,7 @@ from ergm.network.space import SampleSpace
 from ergm.samplers.starts import dense_phase, sparse_phase
 
 # With so few dyads, chains cross between sparse and dense graphs unaided.
-_FEW_DYADS = 100
+FEW_DYADS = 100
 # A phase matters unless its weight is below exp(-_NEGLIGIBLE) of the whole.
 _NEGLIGIBLE = 12.0
 
@@ -38,7 +38,7 @@ _TAMER = {
 
 def edge_ceiling(space: SampleSpace) -> float:
     """The number of edges at which a chain has clearly left the observed network's phase."""
-    if space.free_count <= _FEW_DYADS:
+    if space.free_count <= FEW_DYADS:
         return math.inf
     network, fixed = space.network, len(space.fixed_edges)
     seen = max(space.free_count - len(network.missing), 1)
@@ -124,7 +124,7 @@ class HiddenPhase:
 def hidden_phase(model: ERGM, rng: np.random.Generator) -> HiddenPhase | None:
     """The phase at the far end from the observed network, weighed against that one graph."""
     space, fixed = model.space, len(model.space.fixed_edges)
-    if not space.dyad_independent or space.free_count <= _FEW_DYADS:
+    if not space.dyad_independent or space.free_count <= FEW_DYADS:
         return None
     observed = (len(model.network.edges) - fixed) / space.free_count
     if model.has_mean_field and len(model.mean_field.wells) > 1:

@@ -230,13 +230,13 @@ def _cells(summary: "pd.DataFrame", name: str) -> tuple[str, str]:
         return "", ""
     row = summary.loc[name]
     error = number(row.iloc[1]) + ", naive" * ("naive_standard_error" in row)
-    estimate = number(row["estimate"]) + stars(row.get("p_value", math.nan))
+    estimate = number(row.iloc[0]) + stars(row.get("p_value", math.nan))
     return estimate, "" if math.isnan(row.iloc[1]) else f"({error})"
 
 
 def _short_method(fit: Fit) -> str:
     if fit.estimate.log_likelihood is None:
-        return "MPLE"
+        return "MPLE" if fit.estimate.trace is None else "Bayes"
     if fit.estimate.monte_carlo_errors is not None:
         return "MC MLE"
     return "MLE" if fit.log_likelihood_se else "exact MLE"

@@ -2,10 +2,15 @@
 
 import warnings
 from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ergm.errors import ErgmWarning, InputError, one_of
+import attrs
+
+from ergm.errors import ErgmWarning, InputError, one_of, whole_number
+from ergm.inference.bayes import estimator as bayes
+from ergm.inference.bayes.prior import NormalPrior
 from ergm.inference.design import is_affordable
 from ergm.inference.exact import by_enumeration, by_pseudo_likelihood, by_regression
 from ergm.inference.expansion import by_expansion
@@ -28,7 +33,9 @@ def fit(
     constraints: Any = None,
     offsets: Any = None,
     sandwich: bool = False,
-    chains: int = CHAINS,
+    prior: NormalPrior | None = None,
+    draws: int | None = None,
+    chains: int | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
     checkpoint: str | Path | None = None,
@@ -46,6 +53,7 @@ def fit(
     method
         "mle" for maximum likelihood: exact where it can be, otherwise by Monte Carlo.
         "mple" for maximum pseudo-likelihood, which is quick but less accurate.
+        "bayes" for draws from the posterior; the result is then a `Posterior`.
     constraints
         A formula such as ``"bd(maxout=3)"``, or objects from `ergm.constraints`.
     offsets
@@ -53,8 +61,10 @@ def fit(
     sandwich
         With "mple", replace the naive standard errors by simulated ones that allow for
         dependence between dyads.
+    prior, draws
+        With "bayes", a `NormalPrior` and the number of draws, by default 2,000.
     chains
-        The number of Markov chains. More can keep more cores busy.
+        The number of Markov chains: by default 2, or with "bayes" 4. More can use more cores.
     workers, executor, checkpoint, progress, rng
         As for `ergm.sample`. The fit depends only on `rng`.
 
@@ -74,7 +84,11 @@ def fit(
     >>> fit.coefficients.round(2).to_dict()
     {'edges': -3.23, 'nodematch.club': 2.11}
     """
-    one_of(method, "method", ("mle", "mple"))
+    one_of(method, "method", ("mle", "mple", "bayes"))
+    if method != "bayes" and (prior is not None or draws is not None):
+        raise InputError("A prior and a number of draws belong to method='bayes'. Add that.")
+    if not isinstance(prior, NormalPrior | None):
+        raise InputError(f"prior must be an ergm.NormalPrior(mean, sd), not {prior!r}.")
     if sandwich and method != "mple":
         raise InputError("sandwich=True corrects the errors of method='mple'; others need none.")
     if isinstance(graph, list | tuple):
@@ -83,7 +97,13 @@ def fit(
         specification = Specification(graph, statistics, constraints)
     _require_data(specification)
     problem = Problem.of(specification, offsets)
+    if chains is None:
+        chains = bayes.CHAINS if method == "bayes" else CHAINS
     with Resources.open(rng, workers, progress, executor, checkpoint, chains) as resources:
+        if method == "bayes":
+            draws = bayes.DRAWS if draws is None else whole_number(draws, "draws", 4 * chains)
+            maximize = partial(_estimate, problem, "mle", attrs.evolve(resources, chains=CHAINS))
+            return bayes.by_exchange(problem, prior or NormalPrior(), draws, maximize, resources)
         estimate = _estimate(problem, method, resources)
         if sandwich and estimate.naive:
             estimate = with_sandwich(estimate, resources)

@@ -73,8 +73,14 @@ class Explorer:
         The work done so far, in units of `Chain.sweep_cost`.
     """
 
-    def __init__(self, space: SampleSpace, resources: Resources, ceiling: float = math.inf) -> None:
-        self.space, self.resources, self.ceiling = space, resources, ceiling
+    def __init__(
+        self,
+        space: SampleSpace,
+        resources: Resources,
+        ceiling: float = math.inf,
+        sampler: Sampler | None = None,
+    ) -> None:
+        self.space, self.resources, self.ceiling, self._sampler = space, resources, ceiling, sampler
         self.chains = resources.chains
         self.stage: str | None = None
         self.work = 0.0
@@ -95,7 +101,7 @@ class Explorer:
 
         With `rebuild`, proposals are made anew for its coefficients.
         """
-        old, sampler = self._ensemble, _sampler_for(model)
+        old, sampler = self._ensemble, self._sampler or _sampler_for(model)
         if old is None or rebuild or sampler != old.sampler or not old.retarget(model):
             starts = self._starts if old is None else old.snapshots()
             self._ensemble = Ensemble(model, sampler, starts, self.resources)

@@ -151,6 +151,11 @@ class Fit:
         return *self.estimate.problem.notes, *(n for n, applies in notes.items() if n and applies)
 
     @property
+    def traced_names(self) -> tuple[str, ...]:
+        """What the fit's chains recorded, and `ess` and `r_hat` are about."""
+        return self.model.terms.names
+
+    @property
     def ess(self) -> "pd.Series":
         """The effective size of the last Monte Carlo sample, for each statistic."""
         return self._diagnostic(effective_size)
@@ -175,7 +180,7 @@ class Fit:
         likelihood = self.estimate.log_likelihood
         if likelihood is None:
             raise InputError(
-                "A pseudo-likelihood fit has no log-likelihood, AIC or BIC. Use method='mle'."
+                f"A fit by {self.method} has no log-likelihood, AIC or BIC. Use method='mle'."
             )
         if isinstance(likelihood, LogValue):
             return likelihood
@@ -186,6 +191,10 @@ class Fit:
 
     def simulate(self, draws: int = 1, **options: Any) -> Draws:
         """Nearly independent graphs from the fitted model. It takes `ergm.sample`'s options."""
+        return self.simulate_at_estimate(draws, **options)
+
+    def simulate_at_estimate(self, draws: int = 1, **options: Any) -> Draws:
+        """Graphs from `model`. Only for a `Posterior` does this differ from `simulate`."""
         time, tuning = self.estimate.autocorrelation_time, {"sampler", "burn_in", "thin", "initial"}
         if time is not None and as_two_star(self.model) is None and not tuning & options.keys():
             # The fit has measured the chains, and checked that no other phase has weight.
@@ -210,7 +219,7 @@ class Fit:
 
     def odds_ratios(self, level: float = 0.95) -> "pd.DataFrame":
         """How one more unit of each statistic multiplies a tie's odds, with an interval."""
-        return wald.as_odds_ratios(self, wald.intervals(self, level))
+        return wald.as_odds_ratios(self, self.conf_int(level))
 
     def tie_probabilities(
         self,
@@ -321,11 +330,15 @@ class Fit:
     def _covariance(self) -> np.ndarray:
         estimate, free = self.estimate, self.estimate.problem.free
         covariance = np.full((len(free), len(free)), np.nan)
-        inflation = np.ones(free.sum())
-        if estimate.monte_carlo_errors is not None:
-            inflation = np.sqrt(1 + estimate.monte_carlo_errors**2 / np.diag(estimate.covariance))
-        covariance[np.ix_(free, free)] = estimate.covariance * np.outer(inflation, inflation)
+        inflation = np.outer(self._inflation, self._inflation)
+        covariance[np.ix_(free, free)] = estimate.covariance * inflation
         return covariance
+
+    @property
+    def _inflation(self) -> np.ndarray:
+        """The factors by which Monte Carlo error widens the standard errors."""
+        errors, variances = self.estimate.monte_carlo_errors, np.diag(self.estimate.covariance)
+        return np.ones(len(variances)) if errors is None else np.sqrt(1 + errors**2 / variances)
 
     def _series(self, values: np.ndarray) -> "pd.Series":
         import pandas as pd
@@ -337,4 +350,4 @@ class Fit:
 
         if self.estimate.trace is None:
             raise InputError(f"This fit is by {self.method}, so it has no chains to diagnose.")
-        return pd.Series(measure(self.estimate.trace), index=self.model.terms.names)
+        return pd.Series(measure(self.estimate.trace), index=self.traced_names)

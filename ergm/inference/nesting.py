@@ -39,8 +39,10 @@ class _Renumbering:
 
 def incomparable(first: Fit, second: Fit) -> str | None:
     """Why the likelihoods of two fits cannot be compared, or None if they can."""
-    if first.estimate.log_likelihood is None or second.estimate.log_likelihood is None:
-        return "a pseudo-likelihood fit has no likelihood"
+    for estimate in first.estimate, second.estimate:
+        if estimate.log_likelihood is None:
+            kind = "pseudo-likelihood" if estimate.trace is None else "Bayesian"
+            return f"a {kind} fit has no likelihood"
     one, other = first.network, second.network
     different = "the networks differ"
     if one.kind != other.kind or set(one.labels) != set(other.labels):

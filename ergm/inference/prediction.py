@@ -49,7 +49,7 @@ def tie_probabilities(
     if conditional or _independent(model):
         graphs = _surroundings(fit, draws, resources)
     else:
-        graphs = fit.simulate(draws, **resources.options).compact_graphs
+        graphs = fit.simulate_at_estimate(draws, **resources.options).compact_graphs
 
     free = np.flatnonzero(model.space.is_free(dyads))
     count = max(resources.workers, len(free) * (len(model.terms) + 4) // _VALUES_PER_CHUNK)

@@ -42,12 +42,8 @@ class Start:
 
 def find_start(problem: Problem, resources: Resources) -> Start:
     """Fix boundary statistics, raise if there is no estimate, and guess the rest."""
-    network, terms = problem.space.network, problem.local.terms
-    space = _without_bounds(problem.space).fixing(network.missing)
-    if sampled := space.free_count > _MOST_DYADS:
-        design = case_control_design(problem.local.on(space), resources.rng)
-    else:
-        design = Design.of(terms, space, network.edges, resources)
+    network, space = problem.space.network, _observed_space(problem)
+    design, sampled = observed_design(problem, resources), space.free_count > _MOST_DYADS
     refuse_related(problem, problem.local.select(design.rows), resources.rng)
 
     def surface_of(problem: Problem) -> Logistic:
@@ -93,8 +89,18 @@ def _is_passed_outside_sample(
     return not surface.rises_forever(surface.points @ direction)
 
 
-def _without_bounds(space: SampleSpace) -> SampleSpace:
-    if not space.has_one_size:
+def observed_design(problem: Problem, resources: Resources) -> Design:
+    """The design of the observed dyads: of all, or if they are many, of a weighted sample."""
+    space = _observed_space(problem)
+    if space.free_count > _MOST_DYADS:
+        return case_control_design(problem.local.on(space), resources.rng)
+    return Design.of(problem.local.terms, space, space.network.edges, resources)
+
+
+def _observed_space(problem: Problem) -> SampleSpace:
+    """The observed dyads, without any bounds that would pin every one of them."""
+    space = problem.space.fixing(problem.space.network.missing)
+    if not problem.space.has_one_size:
         return space
     return attrs.evolve(space, lower=None, upper=None, keeps_edge_count=False)
 

@@ -24,12 +24,20 @@ if TYPE_CHECKING:
 
     from ergm.inference.fit import Fit
 
+_DEFERRED = (
+    "The log-likelihood, AIC and BIC are left for later: compute_log_likelihood() adds them."
+)
 # The heading and the format of each column of `Summary.table`.
 _COLUMNS = {
     "estimate": ("Estimate", number),
     "standard_error": ("SE", number),
     "naive_standard_error": ("Naive SE", number),
     "monte_carlo_error": ("MC error", lambda error: number(error, 2)),
+    "mean": ("Mean", number),
+    "sd": ("SD", number),
+    "lower": ("2.5%", number),
+    "median": ("Median", number),
+    "upper": ("97.5%", number),
     "z": ("z", decimals),
     "p_value": ("p", probability),
 }
@@ -56,7 +64,7 @@ class Summary(Report):
         return table
 
     def _blocks(self) -> list[Table | str]:
-        table = self.table
+        table, estimate = self.table, self.fit.estimate
         header = ["", *(_COLUMNS[name][0] for name in table)]
         columns = [list(table.index), *(list(map(_COLUMNS[n][1], table[n])) for n in table)]
         marks = list(map(stars, table.get("p_value", [])))
@@ -69,6 +77,7 @@ class Summary(Report):
             *[STARS_LEGEND] * any(marks),
             *([Table(measures)] if measures else []),
             *(f"Note: {note}" for note in self.fit.notes),
+            *[_DEFERRED] * bool(estimate.log_likelihood and not estimate.known_likelihood),
         ]
 
     def _subject(self) -> list[Row]:
@@ -93,10 +102,8 @@ class Summary(Report):
 
     def _likelihood(self) -> list[Row]:
         fit = self.fit
-        if fit.estimate.log_likelihood is None:
-            return []
         if fit.estimate.known_likelihood is None:
-            return [("Log-likelihood", "left for later; compute_log_likelihood() adds it")]
+            return []
         error = fit.log_likelihood_se
         freedom = f"({fit.degrees_of_freedom} df)"
         return [

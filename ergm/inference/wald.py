@@ -27,10 +27,16 @@ def wald_table(estimates: "pd.Series", errors: np.ndarray, naive: bool) -> "pd.D
     return table
 
 
-def intervals(fit: "Fit", level: float) -> "pd.DataFrame":
-    """What `Fit.conf_int` returns."""
+def tail_of(level: float) -> float:
+    """The share that an interval of this level leaves out on each side."""
     if not (isinstance(level, numbers.Real) and 0 < level < 1):
         raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    return (1 - level) / 2
+
+
+def intervals(fit: "Fit", level: float) -> "pd.DataFrame":
+    """What `Fit.conf_int` returns."""
+    tail = tail_of(level)
     if fit.estimate.naive:
         warnings.warn(
             "These intervals rest on naive standard errors, and are usually too narrow. Fit with "
@@ -38,7 +44,7 @@ def intervals(fit: "Fit", level: float) -> "pd.DataFrame":
             ErgmWarning,
             stacklevel=3,
         )
-    reach = -NormalDist().inv_cdf((1 - level) / 2) * fit.standard_errors.to_numpy()
+    reach = -NormalDist().inv_cdf(tail) * fit.standard_errors.to_numpy()
     least = np.full(len(reach), -np.inf)
     for place, statistic in fit.specification.decays.items():
         least[place] = statistic.least_shape

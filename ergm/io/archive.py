@@ -14,7 +14,7 @@ from ergm import memory
 from ergm.errors import InputError
 from ergm.files import replacing
 
-VERSION = 1
+VERSION = 2
 DOCUMENT = "ergm.json"
 
 # Parsed JSON can take this many times its size.

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ergm.errors import ErgmError, InputError
+from ergm.arviz_export import to_inference_data
+from ergm.errors import InputError
 from ergm.files import as_path, replacing
 from ergm.io.draw_records import kept
 from ergm.network.network import ABSENT, Network
@@ -59,23 +60,13 @@ def to_sparse(draws: Draws, index: int) -> "scipy.sparse.csr_array":
 
 def to_arviz(draws: Draws) -> Any:
     """The statistics, densities and φ, by chain and draw."""
-    try:
-        import arviz
-    except ImportError as error:
-        raise ErgmError("This needs ArviZ. Install it with: pip install 'ergm[arviz]'") from error
-
     lengths = np.array([length for length in draws.chain_lengths if length])
     rows = (np.cumsum(lengths) - lengths)[:, None] + np.arange(lengths.min())
     posterior = {"statistics": draws.statistics.to_numpy()[rows], "density": draws.densities[rows]}
     if (phi := kept(draws, "phi")) is not None:
         posterior["phi"] = phi[rows]
-    axes = {
-        "coords": {"statistic": list(draws.statistics.columns)},
-        "dims": {"statistics": ["statistic"], "phi": ["node"]},
-    }
-    if arviz.__version__.startswith("0."):
-        return arviz.from_dict(posterior=posterior, **axes)
-    return arviz.from_dict({"posterior": posterior}, **axes)
+    dims = {"statistics": ["statistic"], "phi": ["node"]}
+    return to_inference_data(posterior, {"statistic": list(draws.statistics.columns)}, dims)
 
 
 def _checked(draws: Draws, index: Any) -> int:

@@ -1,9 +1,17 @@
 """Fits as records of the saved format."""
 
+from ergm.inference.bayes.posterior import Posterior
+from ergm.inference.bayes.prior import Gaussian
 from ergm.inference.fit import Fit
 from ergm.inference.problem import Deferred, Estimate, LogValue, Problem
 from ergm.io.encoding import Decoder, Encoder
-from ergm.io.model_records import Record, read_array, read_specification, write_specification
+from ergm.io.model_records import (
+    Record,
+    read_array,
+    read_specification,
+    require,
+    write_specification,
+)
 
 
 def write_fit(encoder: Encoder, fit: Fit) -> Record:
@@ -26,6 +34,8 @@ def write_fit(encoder: Encoder, fit: Fit) -> Record:
     }
     if isinstance(estimate.log_likelihood, Deferred) and likelihood is None:
         fields["likelihood_seed"] = str(estimate.log_likelihood.seed)
+    if isinstance(fit, Posterior):
+        fields |= {"prior_mean": fit.prior.mean, "prior_covariance": fit.prior.covariance}
     specification = write_specification(encoder, fit.specification)
     return {"specification": specification} | {k: encoder.encode(v) for k, v in fields.items()}
 
@@ -60,4 +70,9 @@ def read_fit(decoder: Decoder, record: Record) -> Fit:
         autocorrelation_time=None if time is None else float(time),
         degeneracy=record["degeneracy"],
     )
-    return Fit(estimate)
+    if "prior_mean" not in record:
+        return Fit(estimate)
+    require(estimate.trace is not None and estimate.trace.shape[2] == free, "posterior draws")
+    mean = read_array(decoder, record, "prior_mean", float, free)
+    covariance = read_array(decoder, record, "prior_covariance", float, free, free)
+    return Posterior(estimate, Gaussian(mean, covariance))

@@ -24,7 +24,8 @@ def traces(
     Parameters
     ----------
     source
-        Draws, or a Monte Carlo fit. A fit shows its last sample and the observed values.
+        Draws, or a Monte Carlo fit. A fit shows its last sample and the observed values, and a
+        Bayesian one its coefficients.
     statistics
         The names of the statistics to show; by default, all.
     axes
@@ -36,7 +37,7 @@ def traces(
         The axes, in a flat array.
     """
     chains, observed = _chains(source)
-    names = list(source.model.terms.names)
+    names = list(getattr(source, "traced_names", source.model.terms.names))
     columns: Sequence[int] = range(len(names))
     if statistics is not None:
         wanted = [statistics] if isinstance(statistics, str) else statistics
@@ -75,5 +76,6 @@ def _chains(source: Any) -> tuple[Sequence[np.ndarray], np.ndarray | None]:
         raise InputError(
             f"This fit is by {source.method}, so it has no chains. Plot fit.simulate(100) instead."
         )
-    observed = None if len(source.network.missing) else source.model.terms.observed
+    hidden = len(source.network.missing) or hasattr(source, "prior")
+    observed = None if hidden else source.model.terms.observed
     return list(source.estimate.trace), observed

@@ -69,10 +69,10 @@ class Metropolis(Sampler):
         if not proposals[0].reaches_all:
             proposals.insert(0, TieNoTie())
         births = [proposal.bind(model) for proposal in proposals]
-        return partial(_MetropolisChain, model, births, self.proposals is None)
+        return partial(MetropolisChain, model, births, self.proposals is None)
 
 
-class _Moves(Struct):
+class Moves(Struct):
     """How often each kind of move is tried, and the dyads of the one in hand.
 
     A uniform number picks, in this order: a rewiring, a birth, a birth with a death, a death.
@@ -95,7 +95,9 @@ class _Moves(Struct):
     foresight: Foresight
 
 
-class _MetropolisChain(GraphChain):
+class MetropolisChain(GraphChain):
+    """The chain of `Metropolis`."""
+
     def __init__(
         self,
         model: ERGM,
@@ -111,7 +113,7 @@ class _MetropolisChain(GraphChain):
         self._even_mixture = self._mixture
         self._rewiring = Rewiring.of(space)
         readers = [*births, *(part.change for part in model.terms.parts)]
-        self._moves = _Moves(
+        self._moves = Moves(
             foresight=Foresight.of(model.n, readers, self.random),
             fixed_edges=len(space.fixed_edges),
             removed=isolated(2 * MAX_TOGGLES, np.int64),
@@ -127,10 +129,14 @@ class _MetropolisChain(GraphChain):
     def _free_edges(self) -> int:
         return self.graph.edge_count - self._moves.fixed_edges
 
-    def fill(self, trace: np.ndarray, thin: int) -> None:
+    @property
+    def kernel_arguments(self) -> tuple[Struct, ...]:
+        """The structs that `fill_trace` takes."""
         parts = self.tally, self.model.terms.changes, self.graph, self.model.space.compiled
-        moves = self._moves, self._mixture, self._rewiring
-        self.graph.run(_fill, *parts, self.random, *moves, trace, thin)
+        return *parts, self.random, self._moves, self._mixture, self._rewiring
+
+    def fill(self, trace: np.ndarray, thin: int) -> None:
+        self.graph.run(fill_trace, *self.kernel_arguments, trace, thin)
 
     def tune(self) -> None:
         super().tune()
@@ -191,7 +197,7 @@ def _step(
     graph: Graph,
     space: Space,
     random: Random,
-    moves: _Moves,
+    moves: Moves,
     mixture: Mixture,
     rewiring: Rewiring,
 ) -> bool:
@@ -263,18 +269,19 @@ def _step(
 
 
 @compiled
-def _fill(
+def fill_trace(
     tally: Tally,
     changes: Changes,
     graph: Graph,
     space: Space,
     random: Random,
-    moves: _Moves,
+    moves: Moves,
     mixture: Mixture,
     rewiring: Rewiring,
     trace: np.ndarray,
     thin: int,
 ) -> None:
+    """For each row of `trace`, make `thin` sweeps and record the result."""
     for row in range(len(trace)):
         sweeps = 0
         while sweeps < thin:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import attrs
@@ -62,12 +63,21 @@ class Curved(Variant):
         """The derivative of ``at(shape)`` with respect to the shape."""
         return _Slope(self, shape)
 
+    def histogram(self, size: int) -> Statistic:
+        """The frequency of each count from 1 to `size`; the last takes in all larger ones."""
+        return _Distribution(self, max(1, size))
+
+    def weights(self, shape: float, size: int) -> np.ndarray:
+        """What each count from 1 to `size` weighs."""
+        steps = self.steps(shape, size)
+        return np.cumsum(steps[np.minimum(np.arange(size), len(steps) - 1)])
+
     def distribution(self, network: Network) -> dict[str, float]:
         """The observed frequency of each count from 1 to `cutoff`, and on to the largest."""
         bind(self.at(self.default_shape), network)
         listed = min(int(self.cutoff), self.largest_count(network))
         largest_degree = np.bincount(network.edges.ravel(), minlength=1).max()
-        terms = Terms([_Distribution(self, max(1, listed, largest_degree))], network)
+        terms = Terms([self.histogram(max(listed, largest_degree))], network)
         values = terms.evaluate(network.edges)
         size = max(1, listed, len(np.trim_zeros(values, "b")))
         return dict(zip(terms.names[:size], values))
@@ -140,5 +150,5 @@ class _Distribution(Statistic):
     def bind(self, network: Network) -> Term:
         bins = range(1, self.size + 1)
         stem = self.curved.count_stem(network)
-        weights = Weights.of_histogram(bins, network.n)
+        weights = Weights.of_ranges([*pairwise(bins), (self.size, math.inf)], network.n)
         return self.curved.weighted(network, weights, [f"{stem}#{count}" for count in bins])

@@ -265,3 +265,27 @@ def test_a_closed_pipe_is_silent_and_files_are_still_written(tmp_path):
     os.close(writing)
     assert (result.returncode, result.stderr) == (141, b"")
     assert (tmp_path / "phases.png").exists()
+
+
+def test_a_bayesian_fit_obeys_its_prior_and_can_be_saved_and_reported(run):
+    line = f"fit {CLUB} --method bayes --prior-mean 0 1 --prior-sd 10 0.01 --posterior-draws 400"
+    document = strict_json(run(f"{line} --seed 1 --json --save b.ergm --report b.html --draws 5"))
+    assert document["coefficients"][1]["mean"] == pytest.approx(1, abs=0.01)
+    assert "could not be" not in Path("b.html").read_text("utf-8")
+    assert len(strict_json(run("sample b.ergm --draws 3 --json"))["draws"]) == 3
+    assert "without --method bayes" in run(f"fit {CLUB} --prior-sd 1").err
+
+
+def test_a_checkpoint_repeats_a_run_that_has_no_seed(run):
+    line = 'sample 30 "edges + triangle" --coefficients -2 0.1 --draws 5 --csv'
+    assert run(f"{line} --checkpoint saved").out == run(f"{line} --checkpoint saved").out
+    assert run(line).out != run(line).out
+
+
+def test_a_large_fit_gives_its_log_likelihood_on_request(run, monkeypatch):
+    monkeypatch.setattr("ergm.inference.simulation.LARGE", 10)
+    nx.write_edgelist(nx.gnm_random_graph(60, 90, seed=1), "sparse.txt", data=False)
+    line = 'fit sparse.txt "edges + gwdegree(0.5, fixed=TRUE)" --seed 1'
+    assert "--log-likelihood adds them" in " ".join(run(line).out.split())
+    assert strict_json(run(f"{line} --json"))["aic"] is None
+    assert strict_json(run(f"{line} --json --log-likelihood"))["aic"] > 0

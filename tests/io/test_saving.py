@@ -191,6 +191,15 @@ def test_files_of_version_1_stay_readable():
     assert recounted == draws.statistics.to_numpy().tolist()
 
 
+def test_files_of_version_2_stay_readable():
+    posterior = ergm.load(VERSIONS / "posterior-2.ergm")
+    assert posterior.draws.shape == (16, 1) and posterior.prior.covariance.tolist() == [[4.0]]
+    assert posterior.coefficients["edges"] == pytest.approx(posterior.draws.edges.mean())
+    deferred = ergm.load(VERSIONS / "deferred-2.ergm")
+    assert deferred.estimate.known_likelihood is None
+    assert deferred.log_likelihood == pytest.approx(-172.02, abs=0.3)
+
+
 def altered(name, folder, old=b"", new=b"", members=None):
     with (
         zipfile.ZipFile(VERSIONS / name) as source,
@@ -216,7 +225,7 @@ def npy(array, shape=None):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"old": b'"version": 1', "new": b'"version": 2'}, "version 2 .* Upgrade"),
+        ({"old": b'"version": 1', "new": b'"version": 3'}, "version 3 .* Upgrade"),
         ({"old": b"term/edges", "new": b"os/system"}, "has no os/system"),
         ({"old": b'"covariance"', "new": b'"other"'}, "damaged"),
         ({"members": {"ergm.json": json.dumps([1])}}, "not a file that ergm saved"),

@@ -160,13 +160,13 @@ def test_every_sampler_resumes_to_the_same_draws(case, eager_saving, monkeypatch
 def test_resuming_skips_the_saved_work_and_another_job_finds_none(
     eager_saving, monkeypatch, tmp_path
 ):
-    sweeps, fill = [], ergm.samplers.metropolis._MetropolisChain.fill
+    sweeps, fill = [], ergm.samplers.metropolis.MetropolisChain.fill
 
     def counted(chain, trace, thin):
         sweeps.append(len(trace) * thin)
         fill(chain, trace, thin)
 
-    monkeypatch.setattr(ergm.samplers.metropolis._MetropolisChain, "fill", counted)
+    monkeypatch.setattr(ergm.samplers.metropolis.MetropolisChain, "fill", counted)
 
     def work(graph):
         sweeps.clear()

@@ -1,0 +1,1 @@
+"""Bayesian fits by the exchange algorithm."""

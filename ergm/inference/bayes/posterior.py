@@ -1,0 +1,203 @@
+"""The result of a Bayesian fit."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from ergm.arviz_export import to_inference_data
+from ergm.errors import InputError, whole_number
+from ergm.inference.bayes.canonical import Canonical
+from ergm.inference.bayes.prior import Gaussian
+from ergm.inference.fit import Fit
+from ergm.inference.summary import Summary
+from ergm.inference.wald import tail_of
+from ergm.models.base import ERGM
+from ergm.network.compact import CompactGraph
+from ergm.samplers.base import Chain, Sampler, Starter
+from ergm.samplers.convergence import effective_size
+from ergm.samplers.draws import Draws
+from ergm.samplers.ensemble import Mixing
+from ergm.samplers.excursions import Excursions
+from ergm.samplers.sample import sample
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+METHOD = "Bayesian inference with the exchange algorithm"
+
+
+def effective_draws(trace: np.ndarray, batch: int) -> np.ndarray:
+    """The effective size of draws that come in batches.
+
+    Within a batch all draws are correlated, each pair too weakly for the usual estimate to see.
+    """
+    chains, length, size = trace.shape
+    usual, count = effective_size(trace), length // batch
+    if batch == 1 or count < 4:
+        return usual
+    means = trace[:, : count * batch].reshape(chains, count, batch, size).mean(axis=2)
+    gain = trace.var(axis=(0, 1)) / means.var(axis=(0, 1), ddof=1).clip(1e-300)
+    return np.minimum(usual, effective_size(means) * gain).clip(1)
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Posterior(Fit):
+    """Draws of the coefficients given the network. ``ergm.fit(method="bayes")`` returns one.
+
+    As a `Fit`, its `coefficients` are posterior means, its `standard_errors` posterior standard
+    deviations, and its `model` the one at the means. `simulate` and `gof` are predictive: each
+    graph comes from another draw of the coefficients.
+
+    Attributes
+    ----------
+    prior
+        The `mean` and `covariance` of the prior, over the coefficients other than offsets.
+    """
+
+    prior: Gaussian
+
+    @property
+    def draws(self) -> "pd.DataFrame":
+        """A row for each draw, indexed by chain and draw, and a column for each coefficient."""
+        import pandas as pd
+
+        chains, length, size = self._trace.shape
+        index = pd.MultiIndex.from_product([range(chains), range(length)], names=["chain", "draw"])
+        return pd.DataFrame(self._trace.reshape(-1, size), index, self.traced_names, copy=True)
+
+    @property
+    def traced_names(self) -> tuple[str, ...]:
+        return tuple(self.estimate.problem.free_names)
+
+    @property
+    def ess(self) -> "pd.Series":
+        """The effective number of draws of each coefficient."""
+        estimate = self.estimate
+        return self._diagnostic(lambda _: np.diag(estimate.covariance) / self._errors**2)
+
+    def quantiles(self, shares: Any = (0.025, 0.5, 0.975)) -> "pd.DataFrame":
+        """A row for each coefficient, and a column for each of these quantiles."""
+        import pandas as pd
+
+        shares = np.array(shares, float, ndmin=1)
+        if not ((shares >= 0) & (shares <= 1)).all():
+            raise InputError(f"Quantiles lie between 0 and 1, unlike {shares.tolist()}.")
+        table = np.full((len(self.specification.names), len(shares)), np.nan)
+        table[self.estimate.problem.free] = np.quantile(self._trace, shares, axis=(0, 1)).T
+        return pd.DataFrame(table, self.specification.names, shares)
+
+    def conf_int(self, level: float = 0.95) -> "pd.DataFrame":
+        """The `lower` and `upper` ends of each equal-tailed credible interval."""
+        tail = tail_of(level)
+        return self.quantiles([tail, 1 - tail]).set_axis(["lower", "upper"], axis=1)
+
+    def summary(self) -> "PosteriorSummary":
+        """The posterior of each coefficient, for a terminal or a notebook; see its `table`."""
+        return PosteriorSummary(self)
+
+    def simulate(self, draws: int = 1, **options: Any) -> Draws:
+        """Graphs from the posterior predictive law. It takes `ergm.sample`'s running options."""
+        if tuning := sorted({"sampler", "burn_in", "thin", "initial"} & options.keys()):
+            raise InputError(
+                f"Predictive draws take no {tuning[0]}. To tune a sampler at the posterior means, "
+                "use simulate_at_estimate."
+            )
+        sweeps = 5 * Mixing(0, self.estimate.autocorrelation_time or 1.0).thin + 20
+        points = self._trace.reshape(-1, self._trace.shape[-1])
+        sampler = Predictive(Canonical(self.estimate.problem), points, sweeps)
+        return sample(self.model, whole_number(draws, "draws", 1), sampler=sampler, **options)
+
+    def to_arviz(self) -> Any:
+        """The draws for ArviZ, as the variable `coefficients`."""
+        names = {"coefficient": list(self.traced_names)}
+        return to_inference_data({"coefficients": self._trace}, names, {"coefficients": [*names]})
+
+    @property
+    def _trace(self) -> np.ndarray:
+        assert self.estimate.trace is not None
+        return self.estimate.trace
+
+    @property
+    def _errors(self) -> np.ndarray:
+        assert self.estimate.monte_carlo_errors is not None
+        return self.estimate.monte_carlo_errors
+
+    @property
+    def _inflation(self) -> np.ndarray:
+        return np.ones(len(self._errors))
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class PosteriorSummary(Summary):
+    """The posterior of each coefficient. `Posterior.summary` returns one."""
+
+    fit: Posterior
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """For each coefficient: `mean`, `sd`, `monte_carlo_error`, `lower`, `median`, `upper`."""
+        fit = self.fit
+        table = fit.quantiles().set_axis(["lower", "median", "upper"], axis=1)
+        errors = np.where(fit.estimate.problem.free, fit.monte_carlo_errors, math.nan)
+        spread = {"sd": fit.standard_errors.to_numpy(), "monte_carlo_error": errors}
+        columns = {name: column.to_numpy() for name, column in table.items()}
+        return fit.coefficients.to_frame("mean").assign(**spread, **columns)
+
+    def _chains(self) -> list[Any]:
+        chains, length, _ = self.fit._trace.shape
+        return [("Draws", f"{chains * length:,} from {chains} chains"), *super()._chains()]
+
+
+@attrs.frozen(eq=False, repr=False)
+class Predictive(Sampler):
+    """Each graph comes from a run of `sweeps` from the observed one, under one of `points`."""
+
+    exact = True
+
+    canonical: Canonical
+    points: np.ndarray
+    sweeps: int
+
+    def __repr__(self) -> str:
+        return "the posterior predictive law"
+
+    def prepare(self, model: ERGM) -> Starter:
+        start = Excursions.prepare(self.canonical.model(self.points.mean(axis=0)))
+        return partial(_PredictiveChain, model, self, start)
+
+
+class _PredictiveChain(Chain):
+    def __init__(
+        self,
+        model: ERGM,
+        predictive: Predictive,
+        start: Callable[[np.random.Generator], Excursions],
+        initial: CompactGraph,
+        rng: np.random.Generator,
+    ) -> None:
+        super().__init__(model)
+        self._predictive, self._rng = predictive, rng
+        self._graphs = start(rng)
+        self._graphs.chain.tune()
+
+    @property
+    def sweep_cost(self) -> float:
+        return self._predictive.sweeps * self._graphs.chain.sweep_cost
+
+    def sweep(self) -> None:
+        predictive = self._predictive
+        point = predictive.points[self._rng.integers(len(predictive.points), size=1)]
+        self._graphs.make(predictive.canonical.parameters(point), np.array([predictive.sweeps]))
+
+    def edges(self) -> np.ndarray:
+        return self._graphs.chain.edges()
+
+    def state(self) -> dict[str, Any]:
+        return self._graphs.state()
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._graphs.restore(state)

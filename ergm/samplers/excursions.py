@@ -1,0 +1,119 @@
+"""Many short runs of `Metropolis` from the observed network, each under other coefficients."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ergm.checkpoint import Arrays
+from ergm.compiling import Floats, Ints, Longs, Struct, compiled
+from ergm.compiling.machine import wide
+from ergm.models.base import ERGM, OVERWHELMING
+from ergm.models.bound import BoundModel
+from ergm.network.compact import CompactGraph, EdgeList
+from ergm.network.graph import Graph
+from ergm.network.space import Space
+from ergm.samplers.base import Starter
+from ergm.samplers.graph_chain import Tally
+from ergm.samplers.metropolis import Metropolis, MetropolisChain, Moves, fill_trace
+from ergm.samplers.mixture import Mixture
+from ergm.samplers.rewiring import Rewiring
+from ergm.statistics.terms import Changes
+from ergm.streams import Random
+
+
+class Excursions:
+    """A chain that keeps going home. Where dyads are unobserved, a second one fills them in.
+
+    Attributes
+    ----------
+    chain
+        It stands at the end of the last excursion.
+    """
+
+    def __init__(
+        self, start: Starter, fill_in: Starter | None, home: CompactGraph, rng: np.random.Generator
+    ) -> None:
+        chain, filler = start(home, rng), fill_in and fill_in(home, rng)
+        assert isinstance(chain, MetropolisChain)
+        self.chain, self._filler = chain, filler
+        self._home, self._values = self._free(home.edges()), chain.tally.values.copy()
+
+    @classmethod
+    def prepare(cls, model: ERGM) -> Callable[[np.random.Generator], "Excursions"]:
+        """Return ``start(rng)``. Proposals are made for the coefficients of `model`."""
+        network, fill_in = model.network, None
+        if len(network.missing):
+            matching = model.space.freeing_only(network.missing)
+            fill_in = Metropolis().prepare(BoundModel(model.terms, matching, model.parameters))
+        return partial(cls, Metropolis().prepare(model), fill_in, EdgeList(network, network.edges))
+
+    def impute(self, parameters: np.ndarray, sweeps: int) -> np.ndarray:
+        """Draw the unobserved dyads again. Returns the statistics of the network with them."""
+        if self._filler is not None:
+            model = self._filler.model
+            self._filler.retarget(BoundModel(model.terms, model.space, parameters))
+            self._values = self._filler.trace(1, sweeps).statistics[0]
+            self._home = self._free(self._filler.edges())
+        return self._values
+
+    def make(self, parameters: np.ndarray, sweeps: np.ndarray) -> np.ndarray:
+        """For each row of parameters, the statistics after its number of sweeps from home."""
+        table = np.ascontiguousarray(np.clip(parameters, -OVERWHELMING, OVERWHELMING))
+        trace = np.empty((len(table), table.shape[1] + 1))
+        plan = _Plan(
+            home=self._home, edges=len(self._home), values=self._values, table=table, sweeps=sweeps
+        )
+        self.chain.graph.run(_make, *self.chain.kernel_arguments, plan, trace)
+        return trace[:, :-1]
+
+    def state(self) -> Arrays:
+        """As `Chain.state`."""
+        filler = self._filler.state() if self._filler else {}
+        return self.chain.state() | {f"filler:{key}": value for key, value in filler.items()}
+
+    def restore(self, state: Arrays) -> None:
+        """As `Chain.restore`."""
+        self.chain.restore(state)
+        if self._filler is not None:
+            marked = (key for key in state if key.startswith("filler:"))
+            self._filler.restore({key.removeprefix("filler:"): state[key] for key in marked})
+
+    def _free(self, edges: np.ndarray) -> np.ndarray:
+        return edges[self.chain.model.space.is_free(edges)]
+
+
+class _Plan(Struct):
+    home: Ints
+    edges: int
+    values: Floats
+    table: Floats
+    sweeps: Longs
+
+
+@compiled
+def _make(
+    tally: Tally,
+    changes: Changes,
+    graph: Graph,
+    space: Space,
+    random: Random,
+    moves: Moves,
+    mixture: Mixture,
+    rewiring: Rewiring,
+    plan: _Plan,
+    trace: np.ndarray,
+) -> None:
+    for row in range(len(trace)):
+        while graph.edge_count > moves.fixed_edges:
+            graph.pop()
+        for index in range(plan.edges):
+            graph.add(wide(plan.home[2 * index]), wide(plan.home[2 * index + 1]))
+        for k in range(changes.size):
+            tally.values[k] = plan.values[k]
+            if not tally.pulls[k]:
+                tally.coefficients[k] = plan.table[row * changes.size + k]
+        parts = tally, changes, graph, space, random, moves, mixture, rewiring
+        fill_trace(*parts, trace[row : row + 1], plan.sweeps[row])
+        if graph.halted():
+            return
