@@ -192,6 +192,16 @@ def view(typing: Any, pointer: Any, length: Any) -> Any:
 
 
 @intrinsic
+def pointer_to(typing: Any, array: Any) -> Any:
+    """A pointer to the first element of an array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return types.CPointer(array.dtype)(array), generate
+
+
+@intrinsic
 def resized(typing: Any, pointer: Any, length: Any) -> Any:
     """Reallocate a block to `length` elements. ``PyMem_RawFree`` releases it."""
 

@@ -22,7 +22,7 @@ _PILOT_SIZE = 16
 _PILOT_WORK = 3e3
 _LEAST_WORK = 2e5
 # The error aimed at, as a share of the path's length: small where that is cheap.
-_LEAST_ERROR = 0.02
+_LEAST_ERROR, _SUFFICIENT_ERROR, _WORK_FOR_THE_LEAST_ERROR = 0.02, 0.05, 4e6
 _SHORT_PATH_SHARE, _LONG_PATH_SHARE, _LONG_PATH = 0.006, 0.015, 22.0
 _LEAST_ALLOWED_SHARE = 0.2
 # A longer path is left to quadrature, with an effective size in this range.
@@ -135,12 +135,14 @@ def log_ratio(
     )
     share = np.interp(length, [0, _LONG_PATH], [_SHORT_PATH_SHARE, _LONG_PATH_SHARE])
     error = max(_LEAST_ERROR, share * length)
-    total = max(roughness.sum() ** 2 / error**2, _LEAST_WORK / explorer.ensemble.sweep_cost)
+    cost = explorer.ensemble.sweep_cost
+    wanted, enough = (roughness.sum() / np.array([error, max(error, _SUFFICIENT_ERROR)])) ** 2
+    total = max(min(wanted, _WORK_FOR_THE_LEAST_ERROR / cost), enough, _LEAST_WORK / cost)
     parts = [allowed]
     progress.stage("Estimating the log-likelihood", 1000)
     for station, pair, share in zip(stations, neighbors, roughness / (roughness.sum() or 1)):
         explorer.time = station.time
-        work = share * total * explorer.ensemble.sweep_cost
+        work = share * total * cost
         parts.append(visit(station.position, 2 * _PILOT_SIZE, work).contribution(*pair))
         progress.advance(int(1000 * share))
     return LogValue(sum(part.value for part in parts), math.hypot(*(part.se for part in parts)))

@@ -201,7 +201,8 @@ class Search:
             if effective:
                 effective *= np.clip(1.1 * (worst / aim) ** 2, 1.3, 4)
             else:
-                wanted = max(1.1 / aim**2 / point.overlap(summit.step), 20 * len(held))
+                # Coefficients mostly mix faster than the slowest statistic, which sets this size.
+                wanted = max(0.6 / aim**2 / point.overlap(summit.step), 20 * len(held))
                 effective = max(wanted, main.affordable(work))
             for explorer in self.explorers:
                 explorer.stage = "Reducing the Monte Carlo error"

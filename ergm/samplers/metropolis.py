@@ -13,9 +13,9 @@ from ergm.compiling import Longs, Struct, compiled, helper, isolated
 from ergm.compiling.machine import shifted
 from ergm.errors import InputError
 from ergm.models.base import ERGM
-from ergm.network.compact import CompactGraph
+from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.graph import Graph
-from ergm.network.space import SampleSpace, Space
+from ergm.network.space import Space
 from ergm.samplers.base import Sampler, Starter
 from ergm.samplers.foresight import LEAST_EDGES, Foresight, for_birth, for_death
 from ergm.samplers.graph_chain import (
@@ -34,10 +34,11 @@ from ergm.statistics.terms import Changes
 from ergm.streams import Random
 
 _SHORTEST_SWEEP = 16
-_SURVEYED_EDGES = 400
+_LEAST_SURVEYED, _MOST_SURVEYED = 400, 2000
 # Persisting suits graphs with this share of dyads absent. With few dyads it could cycle.
 _SPARSE = 0.7
 _MANY_DYADS = 50
+_MANY_FULL = 0.5
 
 
 def _as_proposals(given: Sequence[Proposal] | None) -> tuple[Proposal, ...] | None:
@@ -141,19 +142,23 @@ class MetropolisChain(GraphChain):
     def tune(self) -> None:
         super().tune()
         self._fit_moves_to_graph()
-        if self._moves.rewirings_end == 1:
+        if self._moves.rewirings_end == 1 or len(self._births) == 1:
             return
+        count, changes = len(self._births), self.model.terms.changes
         tables: list[np.ndarray] = []
         # One small graph says little, so look at several.
-        graphs = min(8, 1 + _SURVEYED_EDGES // (self._free_edges + 1))
-        for _ in range(graphs if len(self._births) > 1 else 1):
+        for _ in range(min(8, 1 + _LEAST_SURVEYED // (self._free_edges + 1))):
             if tables:
                 self.trace(1, 2)
-            tables.append(np.empty((min(self._free_edges, _SURVEYED_EDGES), len(self._births))))
+            table = np.empty((min(self._free_edges, _MOST_SURVEYED), count + changes.size))
             threads.check_stop()
-            survey(self._even_mixture, self.graph, self._moves.fixed_edges, self.random, tables[-1])
+            parts = self._even_mixture, changes, self.graph, self._moves.fixed_edges
+            survey(*parts, self.random, table)
+            tables.append(table)
         if len(table := np.concatenate(tables)) >= 20:
-            self._mix(best_weights(table) + (0 if self._may_drop else 0.05))
+            dependent = table[:, count:][:, ~self.model.terms.independent_columns]
+            weights = best_weights(table[:, :count], dependent)
+            self._mix(weights + (0 if self._may_drop else 0.05))
 
     def state(self) -> Arrays:
         return super().state() | self._moves.numbers() | {"weights": self._weights}
@@ -171,7 +176,7 @@ class MetropolisChain(GraphChain):
         fewest = max(_SHORTEST_SWEEP, min(self.model.n // 2, space.free_count))
         moves.per_sweep = max(self._free_edges, fewest)
         moves.foresight.active = self._free_edges >= LEAST_EDGES and not self.graph.words
-        rewirings = _rewiring_share(space)
+        rewirings = self._rewiring_share()
         moves.rewirings_end = rewirings
         if space.has_one_size:
             moves.deaths_start, moves.births_end = rewirings, 1.0
@@ -183,11 +188,15 @@ class MetropolisChain(GraphChain):
         births = (1 - rewirings) / (1 + moves.deaths_per_birth)
         moves.deaths_start = moves.births_end = rewirings + births
 
-
-def _rewiring_share(space: SampleSpace) -> float:
-    if space.lower is None and space.upper is None:
-        return 0.0
-    return 0.2 if all(map(len, space.movable_ends)) else 1.0
+    def _rewiring_share(self) -> float:
+        space = self.model.space
+        if space.lower is None and space.upper is None:
+            return 0.0
+        if not all(map(len, space.movable_ends)):
+            return 1.0
+        # Under upper bounds alone, births and deaths do well until many nodes are full.
+        full = (EdgeList(space.network, self.edges()).degrees() == space.upper).any(axis=0)
+        return 0.0 if space.lower is None and full.mean() < _MANY_FULL else 0.2
 
 
 @helper

@@ -7,9 +7,10 @@ import numpy as np
 from numba import types
 
 from ergm.compiling import Floats, Longs, Struct, compiled, helper
-from ergm.compiling.machine import caller, keep_scalar
+from ergm.compiling.machine import caller, keep_scalar, pointer_to
 from ergm.network.graph import Graph
 from ergm.samplers.proposals import DYAD, Births
+from ergm.statistics.terms import Changes
 from ergm.streams import Random
 
 _call_draw = caller(DYAD)
@@ -17,6 +18,7 @@ _call_probability = caller(types.float64)
 
 # A proposal is worth its time only if it makes the edges this much likelier, in log units.
 _LEAST_GAIN = 0.08
+_VOICE_OF_STATISTICS = 0.1
 _LEAST_FIRST_WEIGHT = 0.1
 
 
@@ -75,27 +77,35 @@ def _probability_under(mixture: Mixture, k: int, graph: Graph, i: int, j: int) -
 
 
 @compiled
-def survey(mixture: Mixture, graph: Graph, fixed: int, random: Random, table: np.ndarray) -> None:
-    """For random free edges, write how likely each proposal would be to add them back."""
+def survey(
+    mixture: Mixture, changes: Changes, graph: Graph, fixed: int, random: Random, table: np.ndarray
+) -> None:
+    """For random free edges, write how likely each proposal is to add them, then their changes."""
     for row in range(len(table)):
         graph.swap_edges(fixed + random.below(graph.edge_count - fixed), graph.edge_count - 1)
         i, j = graph.pop()
         for k in range(mixture.count):
             table[row, k] = _probability_under(mixture, k, graph, i, j)
+        changes.write(graph, i, j, pointer_to(table[row, mixture.count :]))
         graph.add(i, j)
 
 
-def best_weights(table: np.ndarray) -> np.ndarray:
+def best_weights(table: np.ndarray, changes: np.ndarray) -> np.ndarray:
     """The weights under which the surveyed edges are likeliest, zero for idle proposals.
 
-    The ideal proposal adds each dyad at the rate at which the model wants it back. The first
-    proposal always stays, since it is the one that reaches every dyad.
+    The ideal proposal adds each dyad at the rate at which the model wants it back. A statistic
+    that rests on few edges would then mix slowly, so an edge also counts by its part in the
+    `changes`. The first proposal always stays, since it is the one that reaches every dyad.
     """
+    parts = np.square(changes[:, changes.any(axis=0)])
+    voices = np.full(len(table), 1 / len(table))
+    if parts.size:
+        voices += _VOICE_OF_STATISTICS * ((parts / parts.sum(axis=0)).mean(axis=1) - voices)
     used = np.ones(table.shape[1], bool)
-    weights, score = _maximize(table, used)
+    weights, score = _maximize(table, voices, used)
     for k in 1 + np.argsort(weights[1:]):
         used[k] = False
-        fewer, fewer_score = _maximize(table, used)
+        fewer, fewer_score = _maximize(table, voices, used)
         if fewer_score > score - _LEAST_GAIN:
             weights, score = fewer, fewer_score
         else:
@@ -104,8 +114,8 @@ def best_weights(table: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
-def _maximize(table: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, float]:
+def _maximize(table: np.ndarray, voices: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, float]:
     weights = used / used.sum()
     for _ in range(8 if used.sum() > 1 else 0):
-        weights *= (1 / (table @ weights)) @ table / len(table)
-    return weights, float(np.log(table @ weights).mean())
+        weights *= (voices / (table @ weights)) @ table
+    return weights, float(voices @ np.log(table @ weights))

@@ -14,7 +14,6 @@ It gets those settings, and a realistic start, for free; our times include findi
 also counts triads. Samples have 100 draws unless the row says otherwise.
 
 Commands: each runs in a new process. A cold one has an empty folder for Numba's cache.
-Sampling a million nodes takes minutes, so it runs only on request: `--only script`.
 """
 
 import argparse
@@ -28,7 +27,7 @@ from functools import partial
 from statistics import median
 
 import matplotlib
-from feature_cases import CASES, COMMANDS, SCRIPTS, After
+from feature_cases import CASES, COMMANDS, After
 from peers import in_new_process, print_header, print_row, timed
 
 REPEATS = 5
@@ -165,15 +164,10 @@ def command_cells(case, size, limit):
         jobs = case.jobs(size)
     except Exception as error:
         return describe(error), *[None] * 6
-    ours, cold = partial(run_program, jobs["ergm"], OUR_LIMIT), (None, None)
-    if case in COMMANDS:
-        # The cold run fills the cache that the warm run reads.
-        with tempfile.TemporaryDirectory() as cache:
-            cold, warm = ours(NUMBA_CACHE_DIR=cache), ours(NUMBA_CACHE_DIR=cache)
-    else:
-        if size == case.size:
-            ours()
-        warm = ours()
+    ours = partial(run_program, jobs["ergm"], OUR_LIMIT)
+    # The cold run fills the cache that the warm run reads.
+    with tempfile.TemporaryDirectory() as cache:
+        cold, warm = ours(NUMBA_CACHE_DIR=cache), ours(NUMBA_CACHE_DIR=cache)
     theirs = run_program(jobs["ergmx"], limit) if "ergmx" in jobs else (None, None)
     return *warm, *cold, *theirs, ratio(warm[0], theirs[0], limit)
 
@@ -192,9 +186,8 @@ def main():
     parser.add_argument("--limit", type=int, default=20, help="seconds for each call of a peer")
     options = parser.parse_args()
     matplotlib.use("agg")
-    commands = COMMANDS + SCRIPTS if any(options.only) else COMMANDS
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for table, cases in (library_table, CASES), (command_table, commands):
+        for table, cases in (library_table, CASES), (command_table, COMMANDS):
             if chosen := [c for c in cases if any(part in c.name for part in options.only)]:
                 table(chosen, (1,) if options.quick else (1, 10), options.limit)
                 print()

@@ -417,7 +417,7 @@ CASES = [
     Case("MLE, directed", 100, fit(DIRECTED, directed)),
     Case("MLE, two-mode", 100, fit(TWO_MODE, two_mode)),
     Case("MLE, 3% of dyads missing", 100, fit(CLUSTERED, partly_observed)),
-    Case("MLE, bounded out-degrees", 40, fit_bounded),  # 1,000 nodes take us minutes.
+    Case("MLE, bounded out-degrees", 40, fit_bounded),
     Case("MLE, four networks", 100, fit_several),
     Case("`sample`, general model", 100, sample_general),
     Case("`sample`, dyad-independent, 10 NetworkX graphs", 1000, sample_blocks),
@@ -536,19 +536,6 @@ def phase_command(n):
     return {"ergm": command("phase", n, "edges + triangle", "--coefficients", -1.5, 2 / n)}
 
 
-def huge_sample(n):
-    return {
-        "ergm": f"""
-import ergm, networkx as nx, numpy as np
-nodes = nx.empty_graph({n})
-nx.set_node_attributes(nodes, {{node: node % 4 for node in nodes}}, "team")
-model = ergm.GeneralModel(nodes, {CLUSTERED!r}, [np.log(2.3 / {n}), 2, 1])
-draws = ergm.sample(model, 2, burn_in=40, thin=1, progress=False, rng=0)
-assert 5 < draws.degrees.mean() < 7
-"""
-    }
-
-
 COMMANDS = [
     Case("`ergm summary`", 10_000, summary_command),
     Case("`ergm fit`", 100, fit_command),
@@ -556,5 +543,3 @@ COMMANDS = [
     Case("`ergm sample`", 100, command_on_fit("sample", "simulate({}, output='stats')")),
     Case("`ergm phase`", 100, phase_command),
 ]
-# Too long for a default run, or to run cold as well.
-SCRIPTS = [Case("A script: `sample`, two chains of 41 sweeps", 100_000, huge_sample)]

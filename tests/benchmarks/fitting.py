@@ -74,6 +74,7 @@ def main():
         "ergmx",
         "R",
         "Over ergmx",
+        "Over the faster",
         "Coefficient error",
         "Log-likelihood error",
     )
@@ -90,7 +91,8 @@ def main():
             others.append(result)
             times.append((seconds, other_seconds))
         seconds, other_seconds = map(median, zip(*times))
-        ratios.append(other_seconds / seconds)
+        r_seconds = None if arguments.no_r else in_r(graph, case)
+        ratios.append((other_seconds / seconds, min(other_seconds, r_seconds or np.inf) / seconds))
         pairs = zip(errors(mine, standard_errors), errors(others, standard_errors))
         print_row(
             case["network"],
@@ -98,11 +100,11 @@ def main():
             + (f" under `{case['constraints']}`" if case["constraints"] else ""),
             seconds,
             other_seconds,
-            None if arguments.no_r else in_r(graph, case),
-            f"{ratios[-1]:.1f}×",
+            r_seconds,
+            *(f"{ratio:.1f}×" for ratio in ratios[-1]),
             *(f"{a:.3f} / {b:.3f}" for a, b in pairs),
         )
-    print(f"\nGeometric mean over ergmx: {geometric_mean(ratios):.1f}×")
+    print("\nGeometric means: {:.1f}× and {:.1f}×".format(*map(geometric_mean, zip(*ratios))))
 
 
 if __name__ == "__main__":
