@@ -9,7 +9,7 @@ import hashlib
 import secrets
 import time
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -57,9 +57,7 @@ class Checkpoint:
 
     def journal(self, *causes: Any) -> "Journal":
         """The record of the work that `causes` determine."""
-        digest = hashlib.sha256()
-        _feed(digest, [ergm.__version__, causes])
-        return Journal(self.folder, digest.hexdigest()[:32])
+        return Journal(self.folder, digest_of([ergm.__version__, causes]))
 
 
 class Journal:
@@ -110,22 +108,33 @@ def _read(path: Path) -> Arrays:
         ) from error
 
 
-def _feed(digest: Any, item: Any) -> None:
-    """Add the values in `item` to the digest, leaving out addresses."""
+def digest_of(item: Any) -> str:
+    """A name for the values in `item`. It leaves out addresses, and fields that a repr would."""
+    digest = hashlib.sha256()
+    for part in _parts(item, ()):
+        digest.update(part)
+    return digest.hexdigest()[:32]
+
+
+def _parts(item: Any, owners: tuple[int, ...]) -> Iterator[bytes]:
     if isinstance(item, np.ndarray | np.generic | int | float):
         array = np.asarray(item)
-        digest.update(f"{array.dtype}{array.shape}".encode() + array.tobytes())
-    elif isinstance(item, Struct):
-        _feed(digest, [item.numbers(), list(item.arrays())])
-    elif isinstance(item, Mapping):
-        _feed(digest, sorted(item.items(), key=lambda pair: repr(pair[0])))
-    elif isinstance(item, list | tuple):
-        digest.update(f"[{len(item)}]".encode())
-        for each in item:
-            _feed(digest, each)
-    elif attrs.has(type(item)):
-        _feed(digest, [type(item).__name__, attrs.astuple(item, recurse=False)])
-    elif hasattr(item, "__dict__") and not isinstance(item, type):
-        _feed(digest, [getattr(item, "__qualname__", type(item).__name__), vars(item)])
-    else:
-        digest.update(repr(item).encode())
+        yield from (f"{array.dtype}{array.shape}".encode(), array.tobytes())
+    elif (contents := _contents(item)) is None:
+        yield repr(item).encode()
+    elif id(item) not in owners:
+        yield f"{getattr(item, '__qualname__', type(item).__name__)}{len(contents)}".encode()
+        for each in contents:
+            yield from _parts(each, (*owners, id(item)))
+
+
+def _contents(item: Any) -> Sequence[Any] | None:
+    if isinstance(item, list | tuple):
+        return item
+    if isinstance(item, Struct):
+        return [item.numbers(), *item.arrays()]
+    if isinstance(item, Mapping):
+        return sorted(item.items(), key=lambda pair: repr(pair[0]))
+    if attrs.has(type(item)):
+        return [getattr(item, field.name) for field in attrs.fields(type(item)) if field.repr]
+    return [vars(item)] if hasattr(item, "__dict__") else None

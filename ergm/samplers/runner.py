@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from ergm import cluster
-from ergm.checkpoint import Arrays
+from ergm.checkpoint import Arrays, digest_of
 from ergm.models.base import ERGM
 from ergm.models.bound import BoundModel
 from ergm.network.compact import CompactGraph, EdgeList
@@ -51,14 +51,14 @@ class Recipe:
         return cluster.Parcel(self)
 
     @cached_property
-    def fingerprint(self) -> list[Any]:
+    def fingerprint(self) -> str:
         """All that the kernels read. What their code does shows in its values on two graphs."""
         model, rng = self.model, np.random.default_rng(0)
         terms, space = model.terms, model.space
         trial = space.random_dyads(0.3, rng, some_nodes(model.network, 40, rng))
         data = [[part.change for part in terms.parts], space.compiled, model.network.edges]
         values = [terms.observed, terms.evaluate(trial)]
-        return [self.sampler, model.parameters, terms.names, data, values]
+        return digest_of([self.sampler, model.parameters, terms.names, data, values])
 
 
 @attrs.frozen

@@ -17,6 +17,7 @@ import ergm
 from ergm.samplers.convergence import effective_size
 
 GWESP = "gwesp(0.5, fixed=TRUE)"
+SCHOOL = "nodematch('Grade') + nodematch('Race')"
 ROWS = [
     ("flomarriage", "edges + kstar(2)"),
     ("samplk3", "edges + mutual + nodematch('group')"),
@@ -24,8 +25,8 @@ ROWS = [
     ("davis_southern_women", "edges + b1star(2)"),
     ("karate", f"edges + nodematch('club') + {GWESP}"),
     ("samplk3", "edges + mutual + sender"),
-    ("faux.mesa.high", f"edges + nodefactor('Sex') + nodematch('Grade') + nodematch('Race') + {GWESP}"),
-]  # fmt: skip
+    ("faux.mesa.high", f"edges + nodefactor('Sex') + {SCHOOL} + {GWESP}"),
+]
 
 
 def ours(graph, formula, seed):

@@ -47,7 +47,7 @@ class Exchange(Sampler):
         A normal approximation to the posterior in the coordinates of `chart`.
     """
 
-    chart: Chart
+    chart: Chart = attrs.field(repr=False)
     prior: Gaussian
     guide: Gaussian
     pacing: Pacing

@@ -158,7 +158,7 @@ class Predictive(Sampler):
 
     exact = True
 
-    canonical: Canonical
+    canonical: Canonical = attrs.field(repr=False)
     points: np.ndarray
     sweeps: int
 
