@@ -8,7 +8,17 @@ import numpy as np
 
 def expit(log_odds: Any) -> Any:
     """The probability that has these log-odds."""
-    return np.exp(-np.logaddexp(0.0, -np.asarray(log_odds, float)))
+    log_odds = np.asarray(log_odds, float)
+    return np.exp(np.minimum(log_odds, 0)) / (1 + np.exp(-np.abs(log_odds)))
+
+
+def weigh(rows: np.ndarray, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row times the finite coefficients, and times the signs of the infinite ones."""
+    infinite = np.isinf(coefficients)
+    if not infinite.any():
+        return rows @ coefficients, np.zeros(len(rows))
+    pull = rows[:, infinite] @ np.sign(coefficients[infinite])
+    return rows @ np.where(infinite, 0.0, coefficients), pull
 
 
 def crossing(function: Callable[[float], float], negative: float, positive: float) -> float:

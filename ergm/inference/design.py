@@ -15,7 +15,7 @@ from ergm.models.dyad_classes import DyadClasses
 from ergm.network.graph import Graph
 from ergm.network.network import no_edges
 from ergm.network.space import SampleSpace, Space
-from ergm.numerics import distinct_rows
+from ergm.numerics import distinct_rows, weigh
 from ergm.resources import Resources
 from ergm.statistics.terms import Changes, Terms
 from ergm.streams import scramble
@@ -41,8 +41,10 @@ class Design:
         """The design of the graph with these edges, over the dyads that `space` lets change."""
         if space.only is not None and space.dyad_independent:
             return cls.sampled(terms, space, edges, space.free_count, resources.rng)
-        if terms.dyad_independent and space.dyad_independent and has_few_classes(terms, space):
-            return cls.by_class(DyadClasses.of(terms, space), edges)
+        if terms.dyad_independent and space.dyad_independent:
+            classes = DyadClasses.of(terms, space)
+            if len(classes.sizes) <= _MOST_CLASSES:
+                return cls.by_class(classes, edges)
         shards = int(np.clip(space.free_count // _DYADS_PER_SHARD, 1, _MOST_SHARDS))
         resources.progress.stage("Computing change statistics", shards)
 
@@ -61,7 +63,7 @@ class Design:
         memory.require(40.0 * len(classes.pairs) * len(classes.terms), "The design", _WAY_OUT)
         totals = classes.dyad_counts - classes.count(space.network.from_keys(space.fixed))
         ties = classes.count(edges[space.is_free(edges)])
-        rows = classes.changes(classes.examples()[totals > 0])
+        rows = classes.changes(classes.examples().compress(totals > 0, axis=0))
         return cls(rows, 1.0 * ties[totals > 0], 1.0 * totals[totals > 0])
 
     @classmethod
@@ -89,14 +91,12 @@ class Design:
 
     def surface(self, local: Local) -> Logistic:
         """The pseudo-likelihood near the coefficients of `local`."""
-        infinite = np.isinf(local.parameters)
         rows, ties, totals = self.rows, self.ties, self.totals
-        if infinite.any():
-            pull = rows[:, infinite] @ np.sign(local.parameters[infinite])
+        log_odds, pull = weigh(rows, local.parameters)
+        if pull.any():
             if ((pull > 0) & (ties < totals) | (pull < 0) & (ties > 0)).any():
                 raise impossible_offsets()
-            rows, ties, totals = rows[pull == 0], ties[pull == 0], totals[pull == 0]
-        log_odds = rows @ np.where(infinite, 0.0, local.parameters)
+            rows, log_odds, ties, totals = (x[pull == 0] for x in (rows, log_odds, ties, totals))
         return Logistic(local.select(rows), log_odds, ties, totals)
 
 
@@ -158,7 +158,8 @@ def _tabulate(
         table = _Table.of(entries, room)
         node = graph.run(_fill, table, terms.changes, graph, space.compiled, node, shards)
         entries = table.entries.reshape(room, -1)[: table.used]
-    return entries.copy()
+    # Column after column, which is how they will be read.
+    return entries.copy(order="F")
 
 
 @helper

@@ -13,7 +13,7 @@ from ergm.inference.extremes import is_extreme, refuse_related
 from ergm.inference.problem import Estimate, LogValue, Problem
 from ergm.inference.surface import Logistic, Ratio, Summit, Surface
 from ergm.network.space import SampleSpace
-from ergm.numerics import distinct_rows
+from ergm.numerics import distinct_rows, weigh
 from ergm.resources import Resources
 from ergm.samplers.enumeration import list_graphs
 from ergm.statistics.terms import Terms
@@ -38,12 +38,10 @@ def by_enumeration(problem: Problem) -> Estimate:
     def surface_of(problem: Problem) -> Ratio:
         local = problem.local
         tables, counts = zip(*distinct_statistics(local.terms))
-        points, infinite = np.concatenate(tables) - local.observed, np.isinf(local.parameters)
+        points = np.concatenate(tables) - local.observed
         points[np.abs(points) < 1e-12 * np.abs(points).max(axis=0)] = 0
-        log_weights = np.log(np.concatenate(counts)) + points @ np.where(
-            infinite, 0, local.parameters
-        )
-        pull = points[:, infinite] @ np.sign(local.parameters[infinite])
+        heights, pull = weigh(points, local.parameters)
+        log_weights = np.log(np.concatenate(counts)) + heights
         possible = pull > pull.max() - 1e-9
         if not possible[len(tables[0]) :].any():
             raise impossible_offsets()
@@ -67,7 +65,11 @@ def pseudo_likelihood(problem: Problem, resources: Resources) -> Callable[[Probl
     def design(terms: Terms) -> Design:
         return Design.of(terms, space, network.edges, resources)
 
-    return lambda problem: design(problem.local.terms).surface(problem.local)
+    @lru_cache(1)
+    def surface_of(problem: Problem) -> Logistic:
+        return design(problem.local.terms).surface(problem.local)
+
+    return surface_of
 
 
 def by_pseudo_likelihood(problem: Problem, resources: Resources) -> Estimate:
