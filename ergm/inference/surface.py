@@ -12,6 +12,11 @@ _MOST_STEPS = 200
 # Newton's method has converged once it expects to gain less than this.
 _LEAST_GAIN = 1e-9
 _RANK_TOLERANCE = 1e-10
+# Rows are worked through in blocks whose temporaries stay in the processor's cache.
+_BLOCK = 8192
+_LEAST_SAMPLE, _ROWS_PER_SAMPLED = 400, 100
+# A first guess that moves some log-odds further than this has missed an outlier.
+_FURTHEST_GUESS = 40
 
 
 @attrs.frozen(eq=False)
@@ -36,6 +41,10 @@ class Summit:
     heading: np.ndarray
 
 
+def _blocks(count: int) -> list[slice]:
+    return [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
+
+
 def whitening(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Bases for the directions in which `points` vary and those in which they do not.
 
@@ -47,8 +56,10 @@ def whitening(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     sizes[sizes == 0] = 1
     if not count or not size:
         return np.empty((size, 0)), np.eye(size)
-    triangle = np.linalg.qr(points / sizes, mode="r") / np.sqrt(count)
-    _, spreads, axes = np.linalg.svd(triangle)
+    # Stacked, the blocks' triangular factors have the singular values and axes of the whole.
+    triangles = [np.linalg.qr(points[block] / sizes, mode="r") for block in _blocks(count)]
+    stack = np.concatenate(triangles) / np.sqrt(count)
+    _, spreads, axes = np.linalg.svd(stack, full_matrices=len(stack) < size)
     rank = int((spreads > _RANK_TOLERANCE).sum())
     axes = axes.T / sizes[:, None]
     return axes[:, :rank] / spreads[:rank], axes[:, rank:]
@@ -72,13 +83,19 @@ class Surface(ABC):
         `heights` is ``points @ direction``.
         """
 
+    def first_guess(self, points: np.ndarray) -> np.ndarray:
+        """The step from which to climb, in the basis of `points`."""
+        return np.zeros(points.shape[1])
+
     def summit(self, held: np.ndarray | None = None, ridge: float = 0.0) -> Summit:
         """The maximum with the coefficients `held` unmoved, less a penalty on long steps."""
         moving = np.ones(self.points.shape[1], bool) if held is None else ~held
-        varying, _ = whitening(self.points[:, moving])
+        varying, _ = whitening(self.points if held is None else self.points[:, moving])
         basis = np.zeros((len(moving), varying.shape[1]))
         basis[moving] = varying
-        points, step = self.points @ basis, np.zeros(basis.shape[1])
+        # Column after column in memory, so that NumPy's inner loops are the long ones.
+        points = (basis.T @ self.points.T).T
+        step = self.first_guess(points)
 
         def penalized(step: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
             value, gradient, information = self.evaluate(points, step)
@@ -121,13 +138,33 @@ class Logistic(Surface):
     def evaluate(
         self, points: np.ndarray, step: np.ndarray
     ) -> tuple[float, np.ndarray, np.ndarray]:
-        log_odds, gaps = self.log_odds + points @ step, self.totals - self.ties
-        small = np.exp(-np.abs(log_odds))
-        likelier, rarer = 1 / (1 + small), small / (1 + small)
-        rare_count = np.where(log_odds > 0, gaps, self.ties)
-        value = -(self.totals @ np.log1p(small) + rare_count @ np.abs(log_odds))
-        residuals = (self.totals * rarer - rare_count) * np.where(log_odds > 0, 1, -1)
-        return value, residuals @ points, (points.T * (self.totals * likelier * rarer)) @ points
+        value, gradient, information = 0.0, np.zeros(len(step)), np.zeros((len(step),) * 2)
+        for block in _blocks(len(points)):
+            rows, ties, totals = points[block], self.ties[block], self.totals[block]
+            log_odds = self.log_odds[block] + rows @ step
+            sizes, likely = np.abs(log_odds), log_odds > 0
+            small = np.exp(-sizes)
+            likelier = 1 / (1 + small)
+            # Counts of the less likely state, which lose no digits to cancellation.
+            seen, expected = np.where(likely, totals - ties, ties), totals * small * likelier
+            value -= totals @ np.log1p(small) + seen @ sizes
+            gradient += np.where(likely, expected - seen, seen - expected) @ rows
+            information += (rows.T * (expected * likelier)) @ rows
+        return value, gradient, information
+
+    def first_guess(self, points: np.ndarray) -> np.ndarray:
+        """If rows are many, the maximum for a sample of as many ties as other dyads."""
+        size, step = _LEAST_SAMPLE + len(points) // _ROWS_PER_SAMPLED, np.zeros(points.shape[1])
+        if len(points) < 20 * size:
+            return step
+        running = np.cumsum(self.ties), np.cumsum(self.totals - self.ties)
+        shares = (np.arange(size) + 0.5) / size
+        rows = np.concatenate([np.searchsorted(sums, shares * sums[-1]) for sums in running])
+        totals = np.repeat([sums[-1] / size for sums in running], size)
+        ties = totals * np.repeat([1, 0], size)
+        summit = Logistic(points[rows], self.log_odds[rows], ties, totals).summit()
+        reach = np.abs(points @ summit.step).max()
+        return step if summit.covariance is None or reach > _FURTHEST_GUESS else summit.step
 
     def rises_forever(self, heights: np.ndarray) -> bool:
         slack = 1e-7 * np.abs(heights).max(initial=0)
