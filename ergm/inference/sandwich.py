@@ -3,10 +3,12 @@
 import attrs
 import numpy as np
 
+from ergm import threads
 from ergm.diagnostics.degeneracy import advice
 from ergm.errors import ConvergenceError, DegeneracyError
 from ergm.inference.design import Design
 from ergm.inference.problem import Estimate
+from ergm.network.compact import CompactGraph
 from ergm.resources import Resources
 from ergm.samplers.sample import sample
 
@@ -25,13 +27,17 @@ def with_sandwich(estimate: Estimate, resources: Resources) -> Estimate:
             "Sandwich standard errors need draws from the model at the MPLE, and chains do not "
             f"agree there. {advice(model)} Or use method='mle'."
         ) from error
-    quiet, scores = resources.quiet(), []
-    resources.progress.stage("Simulating for the standard errors", _DRAWS)
-    for graph in draws.compact_graphs:
+    alone = attrs.evolve(resources.quiet(), workers=1)
+
+    def score(graph: CompactGraph) -> np.ndarray:
         edges = graph.edges()
         edges = edges[~np.isin(network.keys(edges), network.keys(network.missing))]
-        scores.append(Design.of(local.terms, observed, edges, quiet).surface(local).score())
+        design = Design.of(local.terms, observed, edges, alone)
         resources.progress.advance()
+        return design.surface(local).score()
+
+    resources.progress.stage("Simulating for the standard errors", _DRAWS)
+    scores = threads.run_each(score, draws.compact_graphs, resources.workers)
     steps = np.array(scores) @ estimate.covariance
     return attrs.evolve(
         estimate,
