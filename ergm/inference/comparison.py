@@ -115,7 +115,11 @@ class Comparison(Report):
         """A row for each coefficient, and for each model the columns of its summary."""
         import pandas as pd
 
-        return pd.concat(self._summaries, axis=1, sort=False)
+        summaries = {
+            name: fit.summary().table.set_axis(distinct(fit.specification.names))
+            for name, fit in self.fits.items()
+        }
+        return pd.concat(summaries, axis=1, sort=False)
 
     @property
     def measures(self) -> "pd.DataFrame":
@@ -151,13 +155,6 @@ class Comparison(Report):
         return [_Test.between(self.fits, names) for names in pairwise(self.fits)]
 
     @cached_property
-    def _summaries(self) -> dict[str, "pd.DataFrame"]:
-        return {
-            name: fit.summary().table.set_axis(distinct(fit.specification.names))
-            for name, fit in self.fits.items()
-        }
-
-    @cached_property
     def _likelihoods(self) -> dict[str, Fit]:
         return {n: fit for n, fit in self.fits.items() if fit.estimate.log_likelihood is not None}
 
@@ -185,9 +182,9 @@ class Comparison(Report):
 
     def _coefficient_rows(self) -> list[Row]:
         rows: list[Row] = []
-        summaries = self._summaries.values()
-        for name in dict.fromkeys(name for summary in summaries for name in summary.index):
-            estimates, errors = zip(*(_cells(summary, name) for summary in summaries))
+        columns = [_cells(fit) for fit in self.fits.values()]
+        for name in dict.fromkeys(name for cells in columns for name in cells):
+            estimates, errors = zip(*(cells.get(name, ("", "")) for cells in columns))
             rows += [[name, *estimates], ["", *errors]][: 1 + any(errors)]
         return rows
 
@@ -224,14 +221,15 @@ class Comparison(Report):
         return notes
 
 
-def _cells(summary: "pd.DataFrame", name: str) -> tuple[str, str]:
-    """One coefficient and its standard error, or blanks."""
-    if name not in summary.index:
-        return "", ""
-    row = summary.loc[name]
-    error = number(row.iloc[1]) + ", naive" * ("naive_standard_error" in row)
-    estimate = number(row.iloc[0]) + stars(row.get("p_value", math.nan))
-    return estimate, "" if math.isnan(row.iloc[1]) else f"({error})"
+def _cells(fit: Fit) -> dict[str, tuple[str, str]]:
+    """Each coefficient and its standard error, by name."""
+    summary, cells = fit.summary().table, {}
+    columns = summary.columns.tolist()
+    for name, row in zip(distinct(fit.specification.names), summary.to_numpy().tolist()):
+        estimate = number(row[0]) + stars(dict(zip(columns, row)).get("p_value", math.nan))
+        error = number(row[1]) + ", naive" * ("naive_standard_error" in columns)
+        cells[name] = estimate, "" if math.isnan(row[1]) else f"({error})"
+    return cells
 
 
 def _short_method(fit: Fit) -> str:

@@ -1,5 +1,6 @@
 """Whether two fits have comparable likelihoods, and whether one model lies inside the other."""
 
+from itertools import zip_longest
 from typing import Any, Self
 
 import attrs
@@ -10,7 +11,9 @@ from ergm.models.specification import Specification, is_curved
 from ergm.network.graph import Graph
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
+from ergm.numerics import weigh
 from ergm.statistics import Curved, Offset, Statistic
+from ergm.statistics.base import Term
 from ergm.statistics.terms import Terms
 
 _VALUES_PER_PROBE = 500_000
@@ -37,6 +40,14 @@ class _Renumbering:
         return np.array_equal(np.sort(keys(self(source_dyads))), np.sort(keys(target_dyads)))
 
 
+def _same_data(one: Network, other: Network) -> bool:
+    """Whether two networks have the same nodes and ties, even in the same order."""
+    arrays = "directed", "modes", "edges", "missing"
+    return one.labels == other.labels and all(
+        np.array_equal(getattr(one, name), getattr(other, name)) for name in arrays
+    )
+
+
 def incomparable(first: Fit, second: Fit) -> str | None:
     """Why the likelihoods of two fits cannot be compared, or None if they can."""
     for estimate in first.estimate, second.estimate:
@@ -44,6 +55,9 @@ def incomparable(first: Fit, second: Fit) -> str | None:
             kind = "pseudo-likelihood" if estimate.trace is None else "Bayesian"
             return f"a {kind} fit has no likelihood"
     one, other = first.network, second.network
+    specifications = first.specification, second.specification
+    if _same_data(one, other) and all(each.space.is_whole for each in specifications):
+        return None
     different = "the networks differ"
     if one.kind != other.kind or set(one.labels) != set(other.labels):
         return different
@@ -90,7 +104,8 @@ def not_nested(small: Fit, large: Fit) -> str | None:
             estimated.discard(family)
         else:
             unmatched = True
-    if estimated or not _inside(small, large, large.specification.terms_at(values)):
+    terms = large.specification.terms_at(values)
+    if estimated or not (_only_adds_terms(small, large, terms) or _inside(small, large, terms)):
         return _NOT_NESTED
     if unmatched:
         return (
@@ -119,6 +134,46 @@ def _shapes(fit: Fit) -> tuple[dict[str, float], set[str]]:
     return shapes, estimated
 
 
+def _offsets(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """Which statistics are offsets, and the coefficients of those, with zero for the others."""
+    offsets = np.delete(fit.estimate.problem.offsets, list(fit.specification.decays))
+    return offsets, np.where(offsets, fit.model.parameters, 0.0)
+
+
+def _only_adds_terms(small: Fit, large: Fit, large_terms: Terms) -> bool:
+    """Whether the larger model is the smaller with more terms, which needs no probing."""
+    if not _same_data(small.network, large.network):
+        return False
+    fixed, estimated = _by_role(small, small.model.terms)
+    large_fixed, large_estimated = _by_role(large, large_terms)
+    return (
+        len(fixed) == len(large_fixed)
+        and all(map(_same_term, fixed, large_fixed))
+        and np.array_equal(*(values[offsets] for offsets, values in map(_offsets, (small, large))))
+        and all(any(_same_term(one, other) for other in large_estimated) for one in estimated)
+    )
+
+
+def _by_role(fit: Fit, terms: Terms) -> tuple[list[Term], list[Term]]:
+    """The terms that are offsets, and the others."""
+    pairs = list(zip(fit.specification.statistics, terms.parts))
+    return (
+        [part for statistic, part in pairs if isinstance(statistic, Offset)],
+        [part for statistic, part in pairs if not isinstance(statistic, Offset)],
+    )
+
+
+def _same_term(one: Term, other: Term) -> bool:
+    """Whether two terms run the same code on the same numbers."""
+    mine, theirs = one.change, other.change
+    return (
+        one.names == other.names
+        and type(mine) is type(theirs)
+        and mine.numbers() == theirs.numbers()
+        and all(np.array_equal(*pair) for pair in zip_longest(mine.arrays(), theirs.arrays()))
+    )
+
+
 @attrs.frozen(eq=False)
 class _Predictors:
     """A model's change statistics on some dyads, by what the fit may do with them.
@@ -141,10 +196,8 @@ class _Predictors:
         rows = np.concatenate(
             [terms.change_statistics(Graph.holding(fit.network, e), dyads) for e, dyads in probes]
         )
-        offsets = np.delete(fit.estimate.problem.offsets, list(fit.specification.decays))
-        values = np.where(offsets, fit.model.parameters, 0.0)
-        infinite = np.isinf(values)
-        shift, pull = rows @ np.where(infinite, 0.0, values), rows @ (infinite * np.sign(values))
+        offsets, values = _offsets(fit)
+        shift, pull = weigh(rows, values)
         return cls(np.array(terms.names)[~offsets], rows[:, ~offsets], shift, np.sign(pull))
 
 

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import ergm
+from ergm.inference import nesting
 from ergm.inference.problem import LogValue
 
 KARATE = nx.karate_club_graph()
@@ -84,6 +85,31 @@ def test_a_name_does_not_make_a_term_the_same():
     other.nodes[11]["x"] += 1
     small, larger = fitted("edges + nodecov('x')"), f"{CLUB} + nodecov('x')"
     assert "not nested" in outcome(small, fitted(larger, other)).reason
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "offsets"),
+    [
+        (CLUB, f"triangle + {CLUB}", None),
+        ("edges + gwesp(0.7, fixed=TRUE)", f"{CLUB} + gwesp(0.7, fixed=TRUE)", None),
+        ("edges + offset(nodecov('x'))", f"offset(nodecov('x')) + {CLUB}", [0.1]),
+    ],
+)
+def test_added_terms_need_no_probing(small, large, offsets, monkeypatch):
+    small, large = fitted(small, offsets=offsets), fitted(large, offsets=offsets)
+    assert nesting._inside(small, large, large.model.terms)
+    monkeypatch.delattr(nesting, "_inside")
+    assert outcome(small, large).df == 1
+
+
+def test_terms_that_differ_only_in_their_data_are_told_apart():
+    first, second = (x + x.T for x in np.random.default_rng(0).random((2, 34, 34)))
+    small = fitted(["edges", ergm.statistics.EdgeCov(first)])
+    assert outcome(small, fitted([CLUB, ergm.statistics.EdgeCov(first.copy())])).df == 1
+    assert "not nested" in outcome(small, fitted([CLUB, ergm.statistics.EdgeCov(second)])).reason
+    small = fitted("edges + absdiff('x') + offset(triangle)", offsets=[0.1])
+    large = fitted(f"{CLUB} + absdiff('x') + offset(triangle)", offsets=[0.2])
+    assert "not nested" in outcome(small, large).reason
 
 
 def test_the_order_of_nodes_does_not_matter():
