@@ -4,19 +4,22 @@ import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import attrs
 import numpy as np
 
 from ergm import memory, threads
 from ergm.errors import ErgmWarning, InputError, one_of
 from ergm.inference.assessment import completions, groups_of
-from ergm.inference.design import Design
+from ergm.inference.case_control import case_control_design
+from ergm.inference.design import Design, is_affordable
 from ergm.inference.wald import wald_table, without_decays
 from ergm.models.base import ERGM
+from ergm.models.bound import BoundModel
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.graph import Graph
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
-from ergm.numerics import expit
+from ergm.numerics import expit, weigh
 from ergm.resources import Resources
 
 if TYPE_CHECKING:
@@ -26,6 +29,9 @@ if TYPE_CHECKING:
 
 _BYTES_PER_DYAD = 120
 _VALUES_PER_CHUNK = 2**20
+_LEAST_DYADS_PER_THREAD = 10_000
+# Past this many dyads that depend on each other, marginal effects average over a sample.
+_MOST_DYADS = 2e8
 # Odds up to this logarithm can be squared without overflow.
 _LARGEST_LOG_ODDS = 300.0
 
@@ -42,17 +48,22 @@ def tie_probabilities(
 
     network, model = fit.network, fit.model
     ends = _read_pairs(fit, pairs, resources.rng)
-    dyads = network.oriented(ends)
-    states = np.where(
-        _among(network, dyads, network.missing), np.nan, _among(network, dyads, network.edges)
-    )
+    dyads = ends if pairs is None else network.oriented(ends)
+    states = _among(network, dyads, network.edges).astype(float)
+    if len(network.missing):
+        states[_among(network, dyads, network.missing)] = np.nan
     if conditional or _independent(model):
         graphs = _surroundings(fit, draws, resources)
     else:
         graphs = fit.simulate_at_estimate(draws, **resources.options).compact_graphs
 
-    free = np.flatnonzero(model.space.is_free(dyads))
-    count = max(resources.workers, len(free) * (len(model.terms) + 4) // _VALUES_PER_CHUNK)
+    free = (
+        np.arange(len(dyads))
+        if model.space.is_whole
+        else np.flatnonzero(model.space.is_free(dyads))
+    )
+    busy = min(resources.workers, 1 + len(free) * len(graphs) // _LEAST_DYADS_PER_THREAD)
+    count = max(busy, len(free) * (len(model.terms) + 4) // _VALUES_PER_CHUNK)
     probabilities, errors = states.copy(), 0.0 * states
     given = states if conditional else np.full(len(states), np.nan)
 
@@ -67,29 +78,33 @@ def tie_probabilities(
 
     def fill(chunk: np.ndarray) -> None:
         probabilities[chunk], errors[chunk] = _average(
-            model, graphs, dyads[chunk], given[chunk], resources
+            model, graphs, dyads.take(chunk, axis=0), given[chunk], resources
         )
 
     resources.progress.stage("Computing tie probabilities", count * len(graphs))
     threads.run_each(fill, np.array_split(free, count), resources.workers)
     labels = pd.Index(network.labels, tupleize_cols=False)
-    index = pd.MultiIndex([labels, labels], ends.T, names=["source", "target"])
-    table = pd.DataFrame({"probability": probabilities, "observed": states}, index)
-    if len(graphs) > 1:
-        table.insert(1, "monte_carlo_error", errors)
-    return table
+    index = pd.MultiIndex(
+        [labels, labels], ends.T, names=["source", "target"], verify_integrity=False
+    )
+    columns = {"probability": probabilities, "monte_carlo_error": errors, "observed": states}
+    if len(graphs) == 1:
+        del columns["monte_carlo_error"]
+    return pd.DataFrame(columns, index, copy=False)
 
 
 def marginal_effects(fit: "Fit", draws: int, resources: Resources) -> "pd.DataFrame":
     """What `Fit.marginal_effects` returns."""
+    import pandas as pd
+
     problem = fit.estimate.problem
     local, free = problem.local, problem.free
-    space = problem.space.fixing(fit.network.missing)
+    model = local.on(problem.space.fixing(fit.network.missing))
     graphs = _surroundings(fit, draws, resources)
     # The mean of dp / d(log-odds) over dyads, and its gradient in the free coefficients.
     slope, gradient = 0.0, np.zeros(free.sum())
     for graph in graphs:
-        surface = Design.of(local.terms, space, graph.edges(), resources).surface(local)
+        surface = _design(model, graph, resources).surface(local)
         tied, untied = expit(surface.log_odds), expit(-surface.log_odds)
         weights = surface.totals * tied * untied / (fit.observations * len(graphs))
         slope += weights.sum()
@@ -98,9 +113,20 @@ def marginal_effects(fit: "Fit", draws: int, resources: Resources) -> "pd.DataFr
     covariance = fit.covariance.to_numpy()[np.ix_(free, free)]
     errors = np.full(len(free), np.nan)
     errors[free] = np.sqrt(np.diag(jacobian @ covariance @ jacobian.T))
-    effects = fit.coefficients.where(np.isfinite(problem.values)) * slope
-    table = wald_table(effects, errors, fit.estimate.naive)
-    return without_decays(fit, table).rename(columns={"estimate": "effect"})
+    effects = np.where(np.isfinite(problem.values), problem.values, np.nan) * slope
+    named = pd.Series(effects, fit.specification.names)
+    return without_decays(fit, wald_table(named, errors, fit.estimate.naive, "effect"))
+
+
+def _design(model: ERGM, graph: CompactGraph, resources: Resources) -> Design:
+    """The design of `graph`: of all free dyads, or if they are too many, of a weighted sample."""
+    terms, space, edges = model.terms, model.space, graph.edges()
+    few = space.free_count <= _MOST_DYADS or _independent(model)
+    if few and is_affordable(terms.independent_part, space):
+        return Design.of(terms, space, edges, resources)
+    space = space.fixing(edges[_pinned(space, graph, edges, np.ones(len(edges), bool))])
+    space = attrs.evolve(space, network=attrs.evolve(model.network, edges=edges))
+    return case_control_design(BoundModel(terms, space, model.parameters), resources.rng)
 
 
 def _independent(model: ERGM) -> bool:
@@ -160,8 +186,15 @@ def _all_dyads(network: Network, groups: np.ndarray) -> np.ndarray:
         f"The probabilities of {count:,} dyads",
         "Pass the pairs that you need.",
     )
-    within = SampleSpace.whole(network).closing(groups, ~np.eye(len(sizes), dtype=bool))
-    return network.from_keys(np.sort(network.keys(within.free_dyads())))
+    parts = []
+    for nodes in np.split(np.arange(network.n, dtype=np.int32), np.cumsum(sizes)[:-1]):
+        tails = heads = nodes
+        if network.modes is not None:
+            tails, heads = (nodes[network.modes[nodes] == mode] for mode in (0, 1))
+        grid = np.broadcast_arrays(tails[:, None], heads)
+        wanted = grid[0] < grid[1] if network.kind == "undirected" else grid[0] != grid[1]
+        parts.append([end[wanted] for end in grid])
+    return np.concatenate(parts, axis=1).T
 
 
 def _average(
@@ -177,6 +210,9 @@ def _average(
     Elsewhere the graphs were drawn knowing its state. Averaging the odds against that state
     takes the knowledge out again.
     """
+    if len(graphs) == 1:
+        resources.progress.advance()
+        return expit(_log_odds(model, graphs[0], dyads)), np.zeros(len(dyads))
     known, tied = ~np.isnan(given), given == 1
     mean, squares = np.zeros(len(dyads)), np.zeros(len(dyads))
     for count, graph in enumerate(graphs, 1):
@@ -194,18 +230,26 @@ def _average(
 
 def _log_odds(model: ERGM, graph: CompactGraph, dyads: np.ndarray) -> np.ndarray:
     """The log-odds of each free dyad given the rest of `graph`; infinite if it cannot change."""
-    space, edges, parameters = model.space, graph.edges(), model.parameters
+    space, edges = model.space, graph.edges()
     changes = model.terms.change_statistics(Graph.holding(model.network, edges), dyads)
-    infinite = np.isinf(parameters)
-    pull = changes[:, infinite] @ np.sign(parameters[infinite])
-    log_odds = changes @ np.where(infinite, 0.0, parameters)
-    log_odds = np.where(pull == 0, log_odds, np.copysign(np.inf, pull))
+    log_odds, pull = weigh(changes, model.parameters)
+    if pull.any():
+        log_odds = np.where(pull == 0, log_odds, np.copysign(np.inf, pull))
     if space.dyad_independent:
         return log_odds
-    present, degrees = _among(model.network, dyads, edges), graph.degrees()
-    pinned = np.full(len(dyads), space.has_one_size)
+    present = _among(model.network, dyads, edges)
+    return np.where(
+        _pinned(space, graph, dyads, present), np.where(present, np.inf, -np.inf), log_odds
+    )
+
+
+def _pinned(
+    space: SampleSpace, graph: CompactGraph, dyads: np.ndarray, present: np.ndarray
+) -> np.ndarray:
+    """Which of the dyads a constraint on degrees or size keeps from changing in `graph`."""
+    pinned, degrees = np.full(len(dyads), space.has_one_size), graph.degrees()
     for bound, held in (space.lower, present), (space.upper, ~present):
         if bound is not None:
             reached = degrees == bound
             pinned |= held & (reached[0, dyads[:, 0]] | reached[-1, dyads[:, 1]])
-    return np.where(pinned, np.where(present, np.inf, -np.inf), log_odds)
+    return pinned

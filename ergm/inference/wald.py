@@ -16,15 +16,19 @@ if TYPE_CHECKING:
     from ergm.inference.fit import Fit
 
 
-def wald_table(estimates: "pd.Series", errors: np.ndarray, naive: bool) -> "pd.DataFrame":
+def wald_table(
+    estimates: "pd.Series", errors: np.ndarray, naive: bool, title: str = "estimate"
+) -> "pd.DataFrame":
     """Estimates with their errors, z and two-sided p-values. Naive errors support no test."""
-    table = estimates.to_frame("estimate")
-    table["naive_standard_error" if naive else "standard_error"] = errors
+    import pandas as pd
+
+    values = estimates.to_numpy()
+    columns = {title: values, "naive_standard_error" if naive else "standard_error": errors}
     if not naive:
         with np.errstate(divide="ignore", invalid="ignore"):
-            table["z"] = estimates.to_numpy() / errors
-        table["p_value"] = [math.erfc(abs(z) / math.sqrt(2)) for z in table["z"]]
-    return table
+            columns["z"] = values / errors
+        columns["p_value"] = np.array([math.erfc(abs(z) / math.sqrt(2)) for z in columns["z"]])
+    return pd.DataFrame(np.column_stack(list(columns.values())), estimates.index, list(columns))
 
 
 def tail_of(level: float) -> float:
@@ -62,4 +66,5 @@ def as_odds_ratios(fit: "Fit", table: "pd.DataFrame") -> "pd.DataFrame":
 
 def without_decays(fit: "Fit", table: "pd.DataFrame") -> "pd.DataFrame":
     """The rows of the coefficients that multiply a statistic."""
-    return table.iloc[np.delete(np.arange(len(table)), list(fit.specification.decays))]
+    decays = list(fit.specification.decays)
+    return table.iloc[np.delete(np.arange(len(table)), decays)] if decays else table

@@ -9,6 +9,7 @@ import pytest
 
 import ergm
 from ergm import memory
+from ergm.inference import prediction
 
 KARATE = nx.karate_club_graph()
 CURVED = "edges + nodematch('club') + gwesp(0.5)"
@@ -164,3 +165,39 @@ def test_marginal_effects_average_over_unobserved_dyads():
     slope = np.average((p * (1 - p)).mean(axis=1), weights=weights[matching])
     effects = fit.marginal_effects(draws=400, rng=1).effect
     assert np.allclose(effects, slope * fit.coefficients, rtol=0.01)
+
+
+@pytest.mark.parametrize(("constraints", "missing"), [(None, 0), ("bd(minout=3)", 0), (None, 40)])
+def test_marginal_effects_from_a_sample_match_those_from_all(constraints, missing, monkeypatch):
+    graph = nx.k_core(nx.powerlaw_cluster_graph(200, 3, 0.6, seed=0), 3)
+    graph.add_edges_from(list(graph.edges)[:missing], missing=True)
+    formula = "edges + gwesp(0.3, fixed=TRUE)"
+    fit = ergm.fit(graph, formula, method="mple", constraints=constraints)
+    whole = fit.marginal_effects(draws=10, rng=1)
+    monkeypatch.setattr(prediction, "_MOST_DYADS", 100)
+    monkeypatch.delattr(prediction.Design, "of")
+    sampled = fit.marginal_effects(draws=10, rng=1, workers=1)
+    assert np.allclose(sampled, whole, rtol=0.03, atol=0)
+    assert sampled.equals(fit.marginal_effects(draws=10, rng=1, workers=3))
+
+
+@pytest.mark.parametrize("kind", ["undirected", "directed", "two-mode"])
+def test_all_dyads_of_several_networks_come_in_the_order_of_the_nodes(kind):
+    graphs = [nx.path_graph(n, nx.DiGraph if kind == "directed" else nx.Graph) for n in (5, 4)]
+    for graph in graphs if kind == "two-mode" else ():
+        nx.set_node_attributes(graph, {node: 1 - node % 2 for node in graph}, "bipartite")
+    wanted = {
+        "undirected": lambda u, v: u < v,
+        "directed": lambda u, v: u != v,
+        "two-mode": lambda u, v: u % 2 > v % 2,
+    }[kind]
+    expected = [
+        ((k, u), (k, v))
+        for k, graph in enumerate(graphs)
+        for u, v in product(graph, graph)
+        if wanted(u, v)
+    ]
+    table = ergm.fit(graphs, "edges").tie_probabilities()
+    assert table.index.tolist() == expected
+    assert table.observed.sum() == 7
+    assert np.allclose(table.probability, 7 / len(expected))
