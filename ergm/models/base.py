@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ergm.errors import InputError
 from ergm.models.mean_field import MeanField
 from ergm.network.convert import as_network
 from ergm.network.graph import Graph
@@ -115,7 +116,13 @@ class ERGM(ABC):
 
     def _weigh(self, values: np.ndarray) -> float:
         counted = values != 0
-        return math.fsum(self.parameters[counted] * values[counted])
+        products = self.parameters[counted] * values[counted]
+        if {-np.inf, np.inf} <= set(products):
+            raise InputError(
+                "Infinite coefficients pull in opposite directions here, so the result is "
+                "undefined. Make those of one sign finite."
+            )
+        return math.fsum(products)
 
 
 def _series(values: np.ndarray, names: tuple[str, ...]) -> "pd.Series":

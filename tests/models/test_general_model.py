@@ -90,3 +90,13 @@ def test_graphs_and_dyads_must_be_on_the_models_nodes():
         model.hamiltonian(nx.path_graph("abd"))
     with pytest.raises(ergm.InputError, match="no loops"):
         model.edge_probability(path, "a", "a")
+
+
+def test_opposed_infinite_coefficients_are_refused_where_they_meet():
+    graph = nx.karate_club_graph()
+    model = ergm.GeneralModel(graph, "edges + nodematch('club')", [-np.inf, np.inf])
+    assert model.edge_probability(graph, 0, 33) == 0
+    with pytest.raises(ergm.InputError, match="opposite directions"):
+        model.edge_probability(graph, 0, 1)
+    with pytest.raises(ergm.InputError, match="opposite directions"):
+        model.hamiltonian(graph)
