@@ -10,6 +10,7 @@ from ergm.errors import InputError, TooLargeError, listing, whole_number
 from ergm.network.convert import as_network
 from ergm.network.graph import Graph
 from ergm.network.network import Kind, Network, no_edges
+from ergm.network.space import SampleSpace
 from ergm.statistics.base import Statistic, Term
 from ergm.statistics.edges import EdgeChange
 from ergm.statistics.terms import Terms
@@ -104,10 +105,7 @@ class _Check:
         self.terms = Terms([_Margin(), statistic, _Margin()], network)
         self.term = self.terms.parts[1]
         self.size = len(self.term.names)
-        pairs = np.argwhere(~np.eye(network.n, dtype=bool))
-        if network.modes is not None:
-            pairs = pairs[network.modes[pairs].sum(axis=1) == 1]
-        self.dyads = np.unique(network.oriented(pairs), axis=0)
+        self.dyads = SampleSpace.whole(network).free_dyads()
 
     def failure(self, fault: str) -> InputError:
         return InputError(f"On {self.network.kind} networks, {self.name} {fault}")

@@ -17,6 +17,8 @@ from ergm.network.network import Network
 from ergm.statistics.base import Change, Statistic, Term
 
 _call_change = caller(types.none)
+# Fewer dyads than this take less time than handing them to a thread.
+_FEW_DYADS = 25
 
 
 class Changes(Struct):
@@ -125,7 +127,9 @@ class Terms:
         edges = np.ascontiguousarray(edges, np.int32)
         totals = _Totals(values=values, change=np.empty(len(self)), adding=adding)
         arguments = self.changes, graph, edges, totals
-        threads.interruptibly(lambda: graph.run(_add_edges, *arguments), brief=len(edges) < 25)
+        threads.interruptibly(
+            lambda: graph.run(_add_edges, *arguments), brief=len(edges) < _FEW_DYADS
+        )
         return values
 
     def change_statistics(self, graph: Graph, dyads: np.ndarray) -> np.ndarray:
@@ -135,7 +139,10 @@ class Terms:
         """
         table = np.empty((len(dyads), len(self)))
         dyads, work = np.ascontiguousarray(dyads, np.int32), _Totals(values=table)
-        threads.interruptibly(lambda: graph.run(_write_rows, self.changes, graph, dyads, work))
+        arguments = self.changes, graph, dyads, work
+        threads.interruptibly(
+            lambda: graph.run(_write_rows, *arguments), brief=len(dyads) < _FEW_DYADS
+        )
         return table
 
 
