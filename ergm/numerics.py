@@ -12,13 +12,18 @@ def expit(log_odds: Any) -> Any:
     return np.exp(np.minimum(log_odds, 0)) / (1 + np.exp(-np.abs(log_odds)))
 
 
+def finite_part(parameters: np.ndarray) -> np.ndarray:
+    """The coefficients, with zero for infinite ones."""
+    return np.where(np.isinf(parameters), 0.0, parameters)
+
+
 def weigh(rows: np.ndarray, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row times the finite coefficients, and times the signs of the infinite ones."""
     infinite = np.isinf(coefficients)
     if not infinite.any():
         return rows @ coefficients, np.zeros(len(rows))
     pull = rows[:, infinite] @ np.sign(coefficients[infinite])
-    return rows @ np.where(infinite, 0.0, coefficients), pull
+    return rows @ finite_part(coefficients), pull
 
 
 def crossing(function: Callable[[float], float], negative: float, positive: float) -> float:

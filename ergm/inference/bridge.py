@@ -15,6 +15,7 @@ from ergm.inference.problem import LogValue
 from ergm.inference.quadrature import integrate
 from ergm.models.bound import BoundModel
 from ergm.models.two_star.model import as_two_star
+from ergm.numerics import finite_part
 
 # A step moves the Hamiltonian by this many of its standard deviations.
 _STEP = 1.6
@@ -29,11 +30,6 @@ _LEAST_ALLOWED_SHARE = 0.2
 _LONGEST_BRIDGED_PATH = 80.0
 _WORK_FOR_QUADRATURE = 1e8
 _QUADRATURE_SIZES = 160, _LONG_PATH_SHARE**-2
-
-
-def finite_part(parameters: np.ndarray) -> np.ndarray:
-    """The coefficients, with zero for infinite ones."""
-    return np.where(np.isinf(parameters), 0.0, parameters)
 
 
 @attrs.define

@@ -62,7 +62,8 @@ def fit(
         With "mple", replace the naive standard errors by simulated ones that allow for
         dependence between dyads.
     prior, draws
-        With "bayes", a `NormalPrior` and the number of draws, by default 2,000.
+        With "bayes", a `NormalPrior` and the number of draws, by default 2,000. That is
+        rounded up to a multiple of `chains`.
     chains
         The number of Markov chains: by default 2, or with "bayes" 4. More can use more cores.
     workers, executor, checkpoint, progress, rng

@@ -275,6 +275,8 @@ class Fit:
 
         The `effect` is the coefficient times the mean of p (1 - p) over the observed, free
         dyads. Its standard error is by the delta method, with the change statistics held fixed.
+        Over 200 million dyads, or 20 million that nearly all differ, the mean is estimated from
+        every tie and a weighted sample of the others, unless the fit itself is exact.
 
         Parameters
         ----------

@@ -9,7 +9,7 @@ import numpy as np
 
 from ergm import threads
 from ergm.errors import InputError
-from ergm.inference.bridge import finite_part, log_ratio
+from ergm.inference.bridge import log_ratio
 from ergm.inference.design import Design, has_few_classes, is_affordable
 from ergm.inference.expansion import expanded_log_partition
 from ergm.inference.explorer import Explorer, explorers_of
@@ -21,6 +21,7 @@ from ergm.models.bound import BoundModel
 from ergm.models.two_star.model import as_two_star
 from ergm.network.network import no_edges
 from ergm.network.space import SampleSpace
+from ergm.numerics import finite_part, weigh
 from ergm.resources import Resources
 from ergm.samplers.enumeration import MAX_DYADS, ExactEnumeration
 from ergm.samplers.sample import sample
@@ -161,8 +162,7 @@ def _independent_log_partition(
     terms: Terms, space: SampleSpace, parameters: np.ndarray, resources: Resources
 ) -> float:
     design = Design.of(terms.keeping(parameters != 0), space, no_edges(), resources)
-    finite = finite_part(parameters)
-    pull, log_odds = design.rows @ np.sign(parameters - finite), design.rows @ finite
+    finite, (log_odds, pull) = finite_part(parameters), weigh(design.rows, parameters)
     each = np.where(pull == 0, np.logaddexp(0, log_odds), log_odds * (pull > 0))
     return float(design.totals @ each + finite @ terms.evaluate(space.fixed_edges))
 

@@ -13,6 +13,7 @@ from ergm.errors import TooLargeError
 from ergm.models.base import ERGM
 from ergm.network.graph import Graph
 from ergm.network.space import SampleSpace
+from ergm.numerics import weigh
 from ergm.samplers.base import Batch, Chain, Sampler, Starter
 from ergm.samplers.graph_chain import Tally
 from ergm.statistics.terms import Changes, Terms
@@ -80,12 +81,8 @@ class ExactLaw:
 
     @cached_property
     def _log_weights(self) -> np.ndarray:
-        parameters = self.model.parameters
-        infinite = np.isinf(parameters)
-        log_weights = self.statistics @ np.where(infinite, 0.0, parameters)
-        if infinite.any():
-            pull = self.statistics[:, infinite] @ np.sign(parameters[infinite])
-            log_weights[pull < pull.max() - 1e-9] = -np.inf
+        log_weights, pull = weigh(self.statistics, self.model.parameters)
+        log_weights[pull < pull.max() - 1e-9] = -np.inf
         return log_weights
 
     @cached_property

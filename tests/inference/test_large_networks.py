@@ -1,6 +1,7 @@
 """The path that large networks take: a sampled design, steering, and a deferred likelihood."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
 import numpy as np
@@ -111,6 +112,18 @@ def test_steering_ends_where_the_plain_search_does(formula, constraints, monkeyp
     assert steered.method != plain.method
     errors = np.hypot(plain.monte_carlo_errors, steered.monte_carlo_errors)
     assert (abs(steered.coefficients - plain.coefficients) <= 4 * errors).all()
+
+
+def test_steering_does_not_depend_on_where_it_runs(monkeypatch, tmp_path):
+    monkeypatch.setattr(simulation, "LARGE", 100)
+    monkeypatch.setattr("ergm.checkpoint.SECONDS_WORTH_SAVING", 0)
+    monkeypatch.setattr("ergm.inference.monte_carlo._WORK_FOR_THE_AIM", 1e5)
+    graph = simulated(300)
+    with ThreadPoolExecutor(2) as executor:
+        ways = {}, {"executor": executor, "checkpoint": tmp_path}, {"checkpoint": tmp_path}
+        here, *others = (ergm.fit(graph, FORMULA, rng=1, **way) for way in ways)
+    assert here.method.startswith("stochastic")
+    assert all(other.coefficients.equals(here.coefficients) for other in others)
 
 
 def test_a_large_degenerate_model_is_refused():

@@ -47,9 +47,9 @@ def by_exchange(
     canonical = Canonical(problem)
     belief = prior.over(tuple(problem.free_names), problem.decay_flags)
     likelihood, log_likelihood = _near_maximum(problem, maximize)
-    if likelihood is None:
+    if likelihood is None or log_likelihood is None:
         first, log_likelihood = _near_pseudo_mode(problem, belief, resources)
-    else:
+    if likelihood is not None:
         first = likelihood.times(belief)
     chart = Chart(canonical)
     guide = _charted(first, chart, resources.rng)
@@ -76,20 +76,20 @@ def by_exchange(
 
 def _near_maximum(
     problem: Problem, maximize: Callable[[], Estimate]
-) -> tuple[Gaussian | None, float]:
-    """The likelihood as a normal curve, and the log of its top; or None if it has no top."""
+) -> tuple[Gaussian | None, float | None]:
+    """The likelihood as a normal curve if it has a top, and the log of that top if known."""
     try:
         estimate = maximize()
     except NoEstimateError:
-        return None, math.nan
+        return None, None
     except ConvergenceError as error:
         if not problem.free_decays or type(error) is not ConvergenceError:
             raise
-        return None, math.nan  # The prior determines a decay that the data do not.
+        return None, None  # The prior determines a decay that the data do not.
     if (estimate.problem.free != problem.free).any():
-        return None, math.nan
+        return None, None
     curve = Gaussian(estimate.problem.values[problem.free], estimate.covariance)
-    return curve, estimate.known_likelihood.value if estimate.known_likelihood else 0.0
+    return curve, estimate.known_likelihood.value if estimate.known_likelihood else None
 
 
 def _near_pseudo_mode(

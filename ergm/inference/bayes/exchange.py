@@ -22,9 +22,9 @@ from ergm.inference.bayes.chart import Chart
 from ergm.inference.bayes.pacing import Pacing
 from ergm.inference.bayes.prior import Gaussian
 from ergm.inference.bayes.walls import Walls
-from ergm.inference.bridge import finite_part
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph
+from ergm.numerics import finite_part
 from ergm.samplers.base import Batch, Chain, Sampler, Starter
 from ergm.samplers.excursions import Excursions
 from ergm.streams import Random

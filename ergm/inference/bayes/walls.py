@@ -11,7 +11,7 @@ import numpy as np
 
 from ergm.diagnostics.degeneracy import hidden_phase
 from ergm.inference.bayes.canonical import Canonical
-from ergm.inference.bridge import finite_part
+from ergm.numerics import finite_part
 
 _NOTICEABLE = -3.0
 
