@@ -13,11 +13,13 @@ from ergm.io.node_tables import add_nodes
 from ergm.io.options import NA_WORDS, Options
 from ergm.io.sheets import Sheet, read_sheet
 from ergm.io.ties import Ties, build_graph
+from ergm.network.network import collector_paused
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
+@collector_paused()
 def read_network(
     path: str | Path,
     *,

@@ -1,6 +1,8 @@
 """A network in arrays: what every other layer sees of the user's graph."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import gc
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -32,6 +34,27 @@ ABSENT = _Absent()
 def no_edges() -> np.ndarray:
     """An empty array of edges."""
     return np.empty((0, 2), np.int32)
+
+
+def in_networkx_order(pairs: np.ndarray, directed: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct pairs as a NetworkX graph built from them lists its edges, and where each was."""
+    if not directed:
+        pairs = np.column_stack([np.minimum(*pairs.T), np.maximum(*pairs.T)])
+    order = np.argsort(pairs[:, 0], kind="stable")
+    return pairs.take(order, axis=0), order
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Stop the garbage collector from walking a large graph again and again as it grows."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -147,6 +170,7 @@ class Network:
             raise InputError("The graph has ties within a mode, but the model is two-mode.")
         return self.oriented(edges)
 
+    @collector_paused()
     def to_networkx(self, edges: np.ndarray) -> "nx.Graph":
         """A graph with these nodes, labels and attributes, and the given edges."""
         import networkx as nx
@@ -159,9 +183,11 @@ class Network:
         graph = nx.DiGraph() if self.directed else nx.Graph()
         graph.graph.update(self.graph_attributes)
         graph.add_nodes_from(self.labels)
+        records = [data for _, data in graph.nodes(data=True)]
         for name, column in self.attributes.items():
-            for data, value in zip(graph.nodes.values(), column):
+            for data, value in zip(records, column):
                 if value is not ABSENT:
                     data[name] = value
-        graph.add_edges_from(self.labelled(edges))
+        labels = np.fromiter(self.labels, object, self.n)
+        graph.add_edges_from(zip(*labels[edges.T].tolist()))
         return graph

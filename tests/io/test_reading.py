@@ -1,5 +1,6 @@
 """Files as people save them give the clean file's network, or a message that names the cause."""
 
+import gc
 import zipfile
 
 import networkx as nx
@@ -229,3 +230,15 @@ def test_xml_entities_cannot_grow_without_bound(read):
     content = f'<!DOCTYPE g [<!ENTITY e0 "{"x" * 100}">{entities}]><graphml>&e8;</graphml>'
     with pytest.raises(ergm.InputError, match="amplification"):
         read(content, name="a.graphml")
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(read, running):
+    (gc.enable if running else gc.disable)()
+    try:
+        read(CLEAN)
+        with pytest.raises(ergm.InputError):
+            read("")
+        assert gc.isenabled() == running
+    finally:
+        gc.enable()
