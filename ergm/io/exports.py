@@ -1,6 +1,5 @@
 """Draws in the forms that other software reads."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,21 +9,17 @@ from ergm.arviz_export import to_inference_data
 from ergm.errors import InputError
 from ergm.files import as_path, replacing
 from ergm.io.draw_records import kept
-from ergm.network.network import ABSENT, Network
+from ergm.io.graphml_writer import GraphMLWriter
 from ergm.samplers.draws import Draws
 
 if TYPE_CHECKING:
     import scipy.sparse
 
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
 
 def to_graphml(draws: Draws, path: str | Path, index: int | None) -> list[Path]:
     """Write one draw to a file, or all of them into a folder."""
-    import networkx as nx
-
     path, graphs = as_path(path), draws.compact_graphs
-    network = _for_graphml(draws.model.network)
+    writer = GraphMLWriter(draws.model.network)
     if index is not None or path.suffix.lower() == ".graphml":
         if index is None and len(draws) > 1:
             raise InputError(
@@ -43,7 +38,7 @@ def to_graphml(draws: Draws, path: str | Path, index: int | None) -> list[Path]:
         targets = {path / f"draw-{k:0{digits}}.graphml": graph for k, graph in enumerate(graphs)}
     for target, graph in targets.items():
         with replacing(target) as file:
-            nx.write_graphml(network.to_networkx(graph.edges()), file, infer_numeric_types=True)
+            writer.write(file, graph.edges())
     return list(targets)
 
 
@@ -73,28 +68,3 @@ def _checked(draws: Draws, index: Any) -> int:
     if not isinstance(index, int | np.integer) or not -len(draws) <= index < len(draws):
         raise InputError(f"There is no draw {index!r}; there are {len(draws)}, numbered from 0.")
     return int(index)
-
-
-def _for_graphml(network: Network) -> Network:
-    """The nodes with text for labels, and only values that GraphML can hold."""
-    labels = [_graphml_value(str(label), "A label") for label in network.labels]
-    if len(set(labels)) < len(labels):
-        raise InputError(
-            "GraphML's labels are text, and some of these read the same, as 1 and '1' do. "
-            "Relabel the nodes, or use draws.save."
-        )
-    attributes = {
-        str(name): [_graphml_value(value, f"The attribute {name!r}") for value in column]
-        for name, column in network.attributes.items()
-    }
-    return Network(labels, directed=network.directed, attributes=attributes)  # type: ignore[arg-type]
-
-
-def _graphml_value(value: Any, what: str) -> Any:
-    if value is None or value is ABSENT:
-        return ABSENT
-    if isinstance(value, np.generic):
-        value = value.item()
-    if type(value) in (int, float, bool) or (type(value) is str and not _NOT_XML.search(value)):
-        return value
-    raise InputError(f"{what} holds {value!r}, which GraphML cannot. Remove it, or use draws.save.")
