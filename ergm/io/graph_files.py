@@ -1,13 +1,15 @@
-"""GraphML, GEXF and GML, which NetworkX parses."""
+"""GraphML, GEXF and GML. NetworkX parses the last two."""
 
 import io
 import numbers
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ergm.errors import InputError
+from ergm.io.graphml_reader import Contents, parse_graphml
 from ergm.io.options import Options, read_bytes, read_text
 from ergm.io.ties import Ties
 
@@ -16,17 +18,15 @@ FORMATS = {".graphml": "GraphML", ".xml": "GraphML", ".gexf": "GEXF", ".gml": "G
 
 def read_graph_file(path: Path, options: Options) -> Ties:
     """Read a file whose suffix is one of the `FORMATS`."""
-    graph = _parse(path, FORMATS[path.suffix.lower()], options)
-    number = dict(zip(graph, range(len(graph))))
-    edges = list(graph.edges(data=True))
+    found = _parse(path, FORMATS[path.suffix.lower()], options)
     ties = Ties(
         path,
-        [str(node) for node in graph],
-        np.array([(number[u], number[v]) for u, v, _ in edges], int).reshape(-1, 2),
-        np.ones(len(edges)),
-        directed=graph.is_directed(),
-        node_attributes=_columns(list(graph.nodes.values()), graph.graph.get("node_default", {})),
-        edge_attributes=_columns([data for *_, data in edges], graph.graph.get("edge_default", {})),
+        list(map(str, found.nodes)),
+        found.pairs,
+        np.ones(len(found.pairs)),
+        directed=found.directed,
+        node_attributes=_columns(list(found.nodes.values()), found.defaults["node"]),
+        edge_attributes=_columns(found.edges, found.defaults["edge"]),
     )
     if path.suffix.lower() == ".gml":
         _name_nodes(ties)
@@ -52,15 +52,17 @@ def read_graph_file(path: Path, options: Options) -> Ties:
     return ties
 
 
-def _parse(path: Path, name: str, options: Options) -> Any:
-    import networkx as nx
-
+def _parse(path: Path, name: str, options: Options) -> Contents:
     content: Any = read_text(path, options.encoding) if name == "GML" else read_bytes(path)
     try:
+        if name == "GraphML":
+            return parse_graphml(content)
+        import networkx as nx
+
         if name == "GML":
-            return nx.parse_gml(content, label=None)
-        return (nx.read_gexf if name == "GEXF" else nx.read_graphml)(io.BytesIO(content))
-    except Exception as error:  # NetworkX lets errors of many kinds through.
+            return Contents.of(nx.parse_gml(content, label=None))
+        return Contents.of(nx.read_gexf(io.BytesIO(content)))
+    except Exception as error:  # The parsers let errors of many kinds through.
         cause = " ".join(str(error).split())[:200]
         raise InputError(
             f"{path} is not readable {name} ({cause}). Export it again, or as an edge list."
@@ -68,7 +70,7 @@ def _parse(path: Path, name: str, options: Options) -> Any:
 
 
 def _columns(records: list[dict[str, Any]], defaults: dict[str, Any]) -> dict[str, list[Any]]:
-    names = dict.fromkeys(name for record in [defaults, *records] for name in record)
+    names = dict.fromkeys(chain(defaults, *filter(None, records)))
     return {
         name: [_present(record.get(name, defaults.get(name))) for record in records]
         for name in names

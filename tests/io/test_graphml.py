@@ -1,11 +1,14 @@
 """GraphML is written and read as NetworkX and igraph understand it."""
 
+import random
+
 import igraph
 import networkx as nx
 import numpy as np
 import pytest
 
 import ergm
+from ergm.io.graphml_reader import Contents, parse_graphml
 
 AWKWARD = ["a&b", "<c>", '"d"', "'e'", "&amp;", " f\tg\nh\r", "]]>", "Zoë 😀", "{0}", "007"]
 # For each attribute, what is given and what must come back.
@@ -57,3 +60,72 @@ def test_what_xml_cannot_hold_is_refused(tmp_path, label, data):
     with pytest.raises(ergm.InputError, match="which GraphML cannot"):
         one_draw(nodes).to_graphml(tmp_path / "draws")
     assert not list(tmp_path.iterdir())
+
+
+KEYS = """
+<key id="w" for="edge" attr.name="weight" attr.type="double"><default>2</default></key>
+<key id="b" for="node" attr.name="ok" attr.type="boolean"><default>FALSE</default></key>
+<key id="i" for="all" attr.name="count" attr.type="integer"><default>7</default></key>
+<key id="k" for="edge" attr.name="key" attr.type="string"/>
+<key id="y" for="node" yfiles.type="nodegraphics"/>
+"""
+DATA = [
+    *('<data key="w">0.5</data>', '<data key="w"/>', '<data key="b">True</data>'),
+    *('<data key="b">0</data>', '<data key="i"> 3 </data>', '<data key="k">a&amp;b</data>'),
+    '<data key="y"><y:ShapeNode><y:Geometry x="1" y="2"/><y:NodeLabel>N</y:NodeLabel>'
+    '<y:Shape type="oval"/></y:ShapeNode></data>',
+    '<data key="y"><y:GenericNode configuration="c"><y:NodeLabel/></y:GenericNode></data>',
+    '<data key="y"><y:ArcEdge><y:EdgeLabel>E</y:EdgeLabel></y:ArcEdge></data>',
+    "<desc>words</desc>",
+]
+FAULTS = ['<data key="?">1</data>', '<data key="i">x</data>', '<data key="b">maybe</data>']
+
+
+def random_graph_element(rng, depth=0):
+    def data():
+        return "".join(rng.choices(FAULTS if rng.random() < 0.01 else DATA, k=rng.randrange(3)))
+
+    parts = [data(), "<hyperedge/>" * (rng.random() < 0.02)]
+    for name in rng.choices("abcdefg", k=rng.randrange(6)):
+        group = ' yfiles.foldertype="group"' * (rng.random() < 0.5)
+        inner = random_graph_element(rng, depth + 1) if depth < 2 and rng.random() < 0.2 else ""
+        parts.append(f'<node id="{name}"{group * bool(inner)}>{data()}{inner}</node>')
+    for _ in range(rng.randrange(7)):
+        tail, head = rng.choices("abcdefgh", k=2)
+        more = rng.choices(
+            ["", 'id="e"', 'id="0"', 'id="1"', 'directed="true"', 'directed="false"'],
+            [30, 9, 9, 9, 1, 1],
+        )[0]
+        parts.append(f'<edge source="{tail}" target="{head}" {more}>{data()}</edge>')
+    rng.shuffle(parts)
+    kind = rng.choice(['edgedefault="directed"', 'edgedefault="undirected"', ""])
+    return f"<graph {kind}>{''.join(parts)}</graph>"
+
+
+def test_random_files_mean_what_they_do_to_networkx():
+    rng, refused = random.Random(0), 0
+    spaces = (
+        'xmlns="http://graphml.graphdrawing.org/xmlns" xmlns:y="http://www.yworks.com/xml/graphml"'
+    )
+    for _ in range(600):
+        graphs = "".join(random_graph_element(rng) for _ in range(rng.choice([1, 1, 1, 2])))
+        text = f"<graphml {spaces}>{KEYS}{graphs}</graphml>"
+        try:
+            expected = Contents.of(nx.parse_graphml(text))
+        except (nx.NetworkXError, KeyError, ValueError):
+            refused += 1
+            with pytest.raises((KeyError, ValueError)):
+                parse_graphml(text.encode())
+        else:
+            assert repr(parse_graphml(text.encode())) == repr(expected), text
+    assert 50 < refused < 300
+
+
+def test_a_file_without_a_namespace_or_types_is_read(tmp_path):
+    (tmp_path / "a.xml").write_text(
+        '<graphml><key id="k" for="node" attr.name="x"/><graph><node id="a"><data key="k">1</data>'
+        '</node><edge source="b" target="a"/></graph></graphml>'
+    )
+    with pytest.warns(UserWarning, match="No key type"):
+        graph = ergm.read_network(tmp_path / "a.xml")
+    assert (dict(graph.nodes(data="x")), list(graph.edges)) == ({"a": "1", "b": None}, [("a", "b")])
