@@ -32,6 +32,7 @@ def find_header(sheet: Sheet, options: Options) -> int | None:
     if options.header is False:
         return None
     for index, row in enumerate(sheet.cells[:TOP_ROWS].tolist()):
+        row = list(set(row))
         names = set(map(plain, row))
         if (
             isinstance(options.source, str)

@@ -53,7 +53,7 @@ def read_matrix(sheet: Sheet, options: Options) -> Ties:
         )
     else:
         labels = row_labels or column_labels or numbering(height)
-        if row_labels and column_labels:
+        if row_labels and column_labels and row_labels != column_labels:
             place = {label: k for k, label in enumerate(column_labels)}
             cells = cells[:, [place[label] for label in labels]]
         cells = cells.copy()
@@ -63,7 +63,7 @@ def read_matrix(sheet: Sheet, options: Options) -> Ties:
     weights = values.entries(body, cells, options, "Write 0, 1, a weight, or NA if unobserved.")
     read = np.ones(cells.shape, bool) if two_mode else _part_to_read(body, cells, weights, options)
     dyads = read if two_mode else read & ~np.eye(height, dtype=bool)
-    blank = (cells == "") & dyads
+    blank = ~cells.astype(bool) & dyads
     if blank.any() and ((weights == 0) & dyads & ~blank).any():
         raise body.error(
             blank.any(axis=1).argmax(),
@@ -144,10 +144,12 @@ def _part_to_read(
     upper = np.triu(np.ones(cells.shape, bool))
     if options.directed:
         return upper | upper.T
-    signs = np.nan_to_num(np.sign(weights), nan=2)
+    signs = (weights > 0).view(np.int8) - (weights < 0) + 2 * np.isnan(weights).view(np.int8)
     differs = signs != signs.T
     if not differs.any():
-        if options.directed is None and not np.allclose(weights, weights.T, equal_nan=True):
+        tied = signs != 0
+        returned = np.allclose(weights[tied], weights.T[tied], equal_nan=True)
+        if options.directed is None and not returned:
             raise InputError(
                 f"{body.path} returns every tie, but with other weights, so it may be directed. "
                 "Pass directed=True or directed=False."

@@ -43,9 +43,9 @@ def add_nodes(ties: Ties, sheet: Sheet, options: Options) -> None:
 
 def _stray_text(column: list[Any]) -> str | None:
     """A value that keeps a column of mostly numbers from being numeric."""
-    texts = [value for value in column if isinstance(value, str)]
+    texts = Counter(value for value in column if isinstance(value, str))
     words = [text for text in texts if not values.is_number(text)]
-    return words[0] if 0 < 2 * len(words) < len(texts) else None
+    return words[0] if 0 < 2 * sum(texts[word] for word in words) < texts.total() else None
 
 
 def _split_header(sheet: Sheet, tied: set[str], options: Options) -> tuple[list[str], Sheet]:

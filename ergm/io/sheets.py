@@ -233,13 +233,18 @@ def _grid(path: Path, rows: Iterable[list[str]], separator: str | None) -> Sheet
     numbers = np.flatnonzero(widths)
     width = int(widths.max(initial=0))
     _require_cells(path, len(numbers) * width)
-    cells = np.full((len(numbers), width), "", object)
-    cells[np.arange(width) < widths[numbers, None]] = np.array(list(map(str.strip, flat)), object)
-    filled = cells != ""
+    cells = np.fromiter(map(str.strip, flat), object, len(flat))
+    if cells.size < len(numbers) * width:
+        listed, cells = cells, np.full((len(numbers), width), "", object)
+        cells[np.arange(width) < widths[numbers, None]] = listed
+    cells = cells.reshape(len(numbers), width)
+    filled = cells.astype(bool)
     if not filled.any():
         raise InputError(f"{path} is empty. Check that it is the right file.")
-    used = filled.any(axis=1)
-    return Sheet(path, cells[np.ix_(used, filled.any(axis=0))], numbers[used] + 1, separator)
+    used, columns = filled.any(axis=1), filled.any(axis=0)
+    if not (used.all() and columns.all()):
+        cells = cells[np.ix_(used, columns)]
+    return Sheet(path, cells, numbers[used] + 1, separator)
 
 
 def _require_cells(path: Path, count: int) -> None:

@@ -53,15 +53,18 @@ def attribute(sheet: Sheet, column: int, options: Options) -> list[Any]:
 
 def entries(sheet: Sheet, cells: np.ndarray, options: Options, way_out: str) -> np.ndarray:
     """Cells in the rows of `sheet` as floats: 0 where blank, and NaN where not available."""
-    texts = _distinct(cells, options)
+    unusual = cells != "0"  # Few cells of a large matrix are.
+    rest = cells[unusual]
+    texts = _distinct(np.append(rest, "0"), options)
     meaning: dict[str, Any] = {text: MARKS[text.lower()] for text in texts if text.lower() in MARKS}
     texts = [text for text in texts if text not in meaning]
     for text in texts:
         if not is_number(text):
             raise sheet.error(_row_of(cells, text), f"{text!r} is not a number. {way_out}")
     meaning |= _numbers(sheet, cells, texts, options) | dict.fromkeys(options.na, np.nan) | {"": 0}
-    values = np.fromiter(map(meaning.__getitem__, cells.ravel().tolist()), float, cells.size)
-    return values.reshape(cells.shape)
+    values = np.full(cells.shape, meaning["0"], float)
+    values[unusual] = np.fromiter(map(meaning.__getitem__, rest.tolist()), float, len(rest))
+    return values
 
 
 def _distinct(cells: np.ndarray, options: Options) -> list[str]:
