@@ -1,9 +1,7 @@
 """The network, fit or model that a command line describes."""
 
-import io
 import zipfile
 from collections.abc import Iterable
-from contextlib import redirect_stderr
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +11,7 @@ from ergm.cli.wording import flag, with_flags
 from ergm.errors import InputError, listing, suggestion, whole_number
 
 if TYPE_CHECKING:
-    import networkx as nx
+    from ergm.network.network import Network
 
 _READING = (
     *("nodes", "directed", "two_mode", "layout", "header", "source", "target", "weight"),
@@ -23,13 +21,14 @@ _FITTING = "method", "sandwich", "constraints", "offsets"
 _BAYESIAN = "prior_mean", "prior_sd", "posterior_draws"
 
 
-def network_of(session: Session) -> "nx.Graph":
+def network_of(session: Session) -> "Network":
     """The network in the user's files."""
-    with redirect_stderr(io.StringIO()) as said:
-        graph = ergm.read_network(session.arguments.input, **session.given(*_READING))
-    session.description = with_flags(said.getvalue().strip())
+    from ergm.io.reading import read_ties
+
+    ties = read_ties(session.arguments.input, **session.given(*_READING))
+    session.description = with_flags(ties.description)
     session.say(session.description)
-    return graph
+    return ties.network()
 
 
 def fit_of(session: Session) -> "ergm.Fit":
@@ -92,7 +91,7 @@ def refuse_unused(session: Session, names: Iterable[str], when: str) -> None:
         raise InputError(f"{option} has no effect {when}.")
 
 
-def _nodes_of(session: Session) -> Any:
+def _nodes_of(session: Session) -> "Network":
     """A network from files, or so many nodes without ties."""
     given = session.arguments.input
     if not given.isdecimal() or Path(given).is_file():

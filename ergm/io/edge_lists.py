@@ -1,7 +1,5 @@
 """Tables with a tie in each row."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from ergm.errors import listing
@@ -46,8 +44,8 @@ def find_header(sheet: Sheet, options: Options) -> int | None:
     return None
 
 
-def read_edge_list(sheet: Sheet, options: Options, known: Collection[str]) -> Ties:
-    """Read an edge list. `known` holds the cells of the node table, if there is one."""
+def read_edge_list(sheet: Sheet, options: Options, nodes: Sheet | None) -> Ties:
+    """Read an edge list. `nodes` is the node table, if there is one."""
     import pandas as pd
 
     header = find_header(sheet, options)
@@ -60,7 +58,7 @@ def read_edge_list(sheet: Sheet, options: Options, known: Collection[str]) -> Ti
             f"{sheet.cells[0, 0][:40]!r} is a single cell, but a tie has two ends. Name the "
             "character between them, as in separator=':'.",
         )
-    if header is not None or _has_header(sheet, options, known):
+    if header is not None or _has_header(sheet, options, nodes):
         names, body = sheet.split_header()
         if header is None and options.header is None and options.source is None:
             remarks.append(f"took {listing(names, 3)} as headings")
@@ -91,7 +89,7 @@ def _named_ends(names: list[str]) -> list[int] | None:
     return None
 
 
-def _has_header(sheet: Sheet, options: Options, known: Collection[str]) -> bool:
+def _has_header(sheet: Sheet, options: Options, nodes: Sheet | None) -> bool:
     """Whether a first row without the usual headings is a header all the same."""
     if options.header is not None:
         return options.header
@@ -100,8 +98,8 @@ def _has_header(sheet: Sheet, options: Options, known: Collection[str]) -> bool:
     first, rest = sheet.cells[0].tolist(), sheet.cells[1:]
     if not len(rest) or any(map(values.is_number, first)):
         return False
-    if known:
-        return not any(name in known for name in first)
+    if nodes is not None and len(nodes) > 1:
+        return set(first).isdisjoint(nodes.cells[1:].flat)
     if any(all(map(values.is_number, column[:TOP_ROWS])) for column in rest.T):
         return True
     if any((rest == name).any() for name in first[:2]):

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ergm.errors import InputError
+from ergm.errors import InputError, listing
 from ergm.io.graphml_reader import Contents, parse_graphml
 from ergm.io.options import Options, read_bytes, read_text
 from ergm.io.ties import Ties
+from ergm.network.convert import repeats
 
 FORMATS = {".graphml": "GraphML", ".xml": "GraphML", ".gexf": "GEXF", ".gml": "GML"}
 
@@ -30,6 +31,8 @@ def read_graph_file(path: Path, options: Options) -> Ties:
     )
     if path.suffix.lower() == ".gml":
         _name_nodes(ties)
+        if repeated := repeats(ties.labels):
+            raise InputError(f"{path}: several nodes have the id {listing(repeated)}. Rename them.")
     columns = ties.edge_attributes
     weights = columns.pop("weight", None)
     if isinstance(options.weight, str):

@@ -1,7 +1,5 @@
 """Adjacency and incidence matrices, labelled or bare."""
 
-from collections import Counter
-
 import numpy as np
 
 from ergm.errors import InputError, listing
@@ -9,6 +7,7 @@ from ergm.io import values
 from ergm.io.options import Options
 from ergm.io.sheets import TOP_ROWS, Sheet, numbering
 from ergm.io.ties import Ties
+from ergm.network.convert import repeats
 
 
 def is_matrix(sheet: Sheet, options: Options) -> bool:
@@ -58,7 +57,7 @@ def read_matrix(sheet: Sheet, options: Options) -> Ties:
             cells = cells[:, [place[label] for label in labels]]
         cells = cells.copy()
         np.fill_diagonal(cells, [text * values.is_number(text) for text in cells.diagonal()])
-    if repeated := [label for label, count in Counter(labels).items() if count > 1]:
+    if repeated := repeats(labels):
         raise InputError(f"{sheet.path}: several nodes are labelled {listing(repeated)}. Rename.")
     weights = values.entries(body, cells, options, "Write 0, 1, a weight, or NA if unobserved.")
     read = np.ones(cells.shape, bool) if two_mode else _part_to_read(body, cells, weights, options)

@@ -1,6 +1,7 @@
 """What the user can say about a network's files, and the limits on those files."""
 
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import attrs
@@ -14,23 +15,31 @@ MAX_FILE_NODES = 10**7
 NA_WORDS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 
 
+def _encoding(name: str | None) -> str:
+    return name or "utf-8"
+
+
+def _words(given: Iterable[str]) -> frozenset[str]:
+    return frozenset([given] if isinstance(given, str) else given)
+
+
 @attrs.frozen
 class Options:
     """The keyword arguments of `read_network`, which describes them."""
 
-    directed: bool | None
-    two_mode: bool | None
-    layout: str | None
-    header: bool | None
-    source: str | int | None
-    target: str | int | None
-    weight: str | int | bool | None
-    node_id: str | int | None
-    separator: str | None
-    decimal: str | None
-    encoding: str
-    na: frozenset[str]
-    drop_loops: bool
+    directed: bool | None = None
+    two_mode: bool | None = None
+    layout: str | None = None
+    header: bool | None = None
+    source: str | int | None = None
+    target: str | int | None = None
+    weight: str | int | bool | None = None
+    node_id: str | int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str = attrs.field(default=None, converter=_encoding)
+    na: frozenset[str] = attrs.field(default=NA_WORDS, converter=_words)
+    drop_loops: bool = False
 
     def __attrs_post_init__(self) -> None:
         for name in ("directed", "two_mode", "header"):

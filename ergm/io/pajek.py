@@ -1,7 +1,6 @@
 """Pajek networks. NetworkX cannot read those that leave their vertices unlisted."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 import attrs
@@ -11,6 +10,7 @@ from ergm.errors import InputError, TooLargeError, listing
 from ergm.io.options import MAX_FILE_NODES, Options, read_text
 from ergm.io.sheets import numbering
 from ergm.io.ties import Ties
+from ergm.network.convert import repeats
 
 SUFFIXES = (".net", ".paj", ".pajek")
 
@@ -93,7 +93,7 @@ def read_pajek(path: Path, options: Options) -> Ties:
             except ValueError as error:
                 raise InputError(f"{path}, row {row}: {error}. Correct the Pajek file.") from error
     labels, table = parser.labels, np.array(parser.ties, float).reshape(-1, 5)
-    if repeated := [label for label, count in Counter(labels).items() if count > 1]:
+    if repeated := repeats(labels):
         raise InputError(f"{path}: several vertices are labelled {listing(repeated)}. Rename them.")
     directed = bool(table[:, 4].any() or (not len(table) and options.directed))
     if directed:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ergm.files import as_path
 from ergm.io import graph_files, pajek
@@ -12,7 +12,7 @@ from ergm.io.matrices import is_matrix, read_matrix
 from ergm.io.node_tables import add_nodes
 from ergm.io.options import NA_WORDS, Options
 from ergm.io.sheets import Sheet, read_sheet
-from ergm.io.ties import Ties, build_graph
+from ergm.io.ties import CheckedTies, Ties, check
 from ergm.network.network import collector_paused
 
 if TYPE_CHECKING:
@@ -83,7 +83,11 @@ def read_network(
         Its labels are text. Two-mode nodes have `bipartite`, and unobserved dyads are edges
         with ``missing=True``.
     """
-    options = Options(
+    ties = read_ties(
+        path,
+        nodes=nodes,
+        sheet=sheet,
+        nodes_sheet=nodes_sheet,
         directed=directed,
         two_mode=two_mode,
         layout=layout,
@@ -94,11 +98,27 @@ def read_network(
         node_id=node_id,
         separator=separator,
         decimal=decimal,
-        encoding=encoding or "utf-8",
-        na=frozenset([na] if isinstance(na, str) else na),
+        encoding=encoding,
+        na=na,
         drop_loops=drop_loops,
     )
-    path = as_path(path)
+    graph = ties.graph()
+    if not quiet:
+        print(ties.description, file=sys.stderr)
+    return graph
+
+
+@collector_paused()
+def read_ties(
+    path: str | Path,
+    *,
+    nodes: str | Path | None = None,
+    sheet: str | None = None,
+    nodes_sheet: str | None = None,
+    **settings: Any,
+) -> CheckedTies:
+    """All of `read_network` but building the graph and describing it."""
+    options, path = Options(**settings), as_path(path)
     if nodes is None and nodes_sheet is not None:
         nodes = path
     table = None if nodes is None else read_sheet(as_path(nodes), options, nodes_sheet, "nodes")
@@ -110,10 +130,7 @@ def read_network(
         ties = _read_table(read_sheet(path, options, sheet, "edges"), table, options)
     if table is not None:
         add_nodes(ties, table, options)
-    graph, description = build_graph(ties, options)
-    if not quiet:
-        print(description, file=sys.stderr)
-    return graph
+    return check(ties, options)
 
 
 def _read_table(sheet: Sheet, nodes: Sheet | None, options: Options) -> Ties:
@@ -122,5 +139,4 @@ def _read_table(sheet: Sheet, nodes: Sheet | None, options: Options) -> Ties:
         undecided and find_header(sheet, options) is None and is_matrix(sheet, options)
     ):
         return read_matrix(sheet, options)
-    known = set() if nodes is None else set(nodes.cells[1:].ravel().tolist())
-    return read_edge_list(sheet, options, known)
+    return read_edge_list(sheet, options, nodes)

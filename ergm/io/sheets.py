@@ -18,6 +18,7 @@ import numpy as np
 from ergm import memory
 from ergm.errors import InputError, TooLargeError, listing, suggestion
 from ergm.io.options import MAX_CELLS, Options, read_bytes, read_text, require_unpacked_size
+from ergm.network.convert import repeats
 
 #: Titles, headers and the separator are looked for in this many rows.
 TOP_ROWS = 100
@@ -94,7 +95,7 @@ class Sheet:
                     f"{body.cells[index, column]!r} is in a column with no heading. Name the "
                     "column, or put quotes around values that hold the separator.",
                 )
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        if repeated := repeats(names):
             raise self.error(0, f"several columns are headed {listing(repeated)}. Rename them.")
         differs = (body.cells != self.cells[0]).any(axis=1)
         return names, body if differs.all() else body[differs]

@@ -1,6 +1,5 @@
-"""Ties as a file lists them, and the checks that turn them into a graph."""
+"""Ties as a file lists them, and the checks that turn them into a network."""
 
-from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,8 @@ import numpy as np
 from ergm import memory
 from ergm.errors import InputError, listing
 from ergm.io.options import Options
-from ergm.network.network import NETWORKX_BYTES_PER_EDGE
+from ergm.network.convert import from_columns
+from ergm.network.network import NETWORKX_BYTES_PER_EDGE, Network
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -78,10 +78,38 @@ def counted(count: Any, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (int(count) != 1)}"
 
 
-def build_graph(ties: Ties, options: Options) -> tuple["nx.Graph", str]:
-    """The checked graph, and a line that describes it."""
-    import networkx as nx
+@attrs.frozen(eq=False)
+class CheckedTies:
+    """Distinct ties that a model can have, as in `Ties`, and a line that describes them."""
 
+    labels: list[str]
+    pairs: np.ndarray
+    directed: bool
+    node_attributes: dict[str, list[Any]]
+    edge_attributes: dict[str, list[Any]]
+    description: str
+
+    def graph(self) -> "nx.Graph":
+        """As a NetworkX graph."""
+        import networkx as nx
+
+        graph = nx.DiGraph() if self.directed else nx.Graph()
+        graph.add_nodes_from(self.labels)
+        _fill([data for _, data in graph.nodes(data=True)], self.node_attributes)
+        edges = np.array(self.labels, object)[self.pairs.T].tolist()
+        if self.edge_attributes:
+            edges.append(_fill([{} for _ in edges[0]], self.edge_attributes))
+        graph.add_edges_from(zip(*edges))
+        return graph
+
+    def network(self) -> Network:
+        """What `as_network` makes of the `graph`, without building that."""
+        columns = self.node_attributes, self.edge_attributes
+        return from_columns(self.labels, self.pairs, self.directed, *columns)
+
+
+def check(ties: Ties, options: Options) -> CheckedTies:
+    """Settle the kind of network, and refuse or leave out what it cannot have."""
     if not ties.labels:
         raise InputError(f"{ties.path} has no nodes. Check the file, or add a table with nodes=.")
     ties.refuse(
@@ -98,26 +126,26 @@ def build_graph(ties: Ties, options: Options) -> tuple["nx.Graph", str]:
         f"The graph in {ties.path}",
         "Read a part of the network.",
     )
-    graph = nx.DiGraph() if directed else nx.Graph()
-    graph.add_nodes_from(zip(ties.labels, _records(ties.node_attributes, range(len(ties.labels)))))
     unobserved = np.isnan(ties.weights)
     columns = dict(ties.edge_attributes)
     if (ties.weights[kept] != 1).any(where=~unobserved[kept]):
         columns["weight"] = np.where(unobserved, np.array(None), ties.weights).tolist()
     if unobserved.any():
         columns["missing"] = np.where(unobserved, True, np.array(None)).tolist()
-    ends = np.array(ties.labels, object)[ties.pairs[kept].T].tolist()
-    graph.add_edges_from(zip(*ends, _records(columns, kept.tolist())) if columns else zip(*ends))
+    indices = kept.tolist() if columns else []
+    columns = {name: [column[k] for k in indices] for name, column in columns.items()}
     kind = "two-mode" if two_mode else "directed" if directed else "undirected"
-    return graph, _description(ties, kept, kind)
+    description = _description(ties, kept, kind)
+    return CheckedTies(
+        ties.labels, ties.pairs[kept], directed, ties.node_attributes, columns, description
+    )
 
 
-def _records(columns: dict[str, list[Any]], indices: Sequence[int]) -> list[dict[str, Any]]:
-    records: list[dict[str, Any]] = [{} for _ in indices]
+def _fill(records: list[dict[str, Any]], columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
     for name, column in columns.items():
-        for record, index in zip(records, indices):
-            if column[index] is not None:
-                record[name] = column[index]
+        for record, value in zip(records, column):
+            if value is not None:
+                record[name] = value
     return records
 
 

@@ -2,6 +2,7 @@
 
 import numbers
 import sys
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import chain, compress, repeat
 from typing import Any
@@ -10,7 +11,9 @@ import attrs
 import numpy as np
 
 from ergm.errors import InputError, TooLargeError, listing, whole_number
-from ergm.network.network import ABSENT, MAX_NODES, Network
+from ergm.network.network import ABSENT, MAX_NODES, Network, in_networkx_order
+
+_TIE_DATA = "weight", "missing"
 
 
 def as_network(source: Any) -> Network:
@@ -42,6 +45,41 @@ def is_a(source: Any, module: str, *classes: str) -> bool:
     return library is not None and isinstance(source, tuple(getattr(library, c) for c in classes))
 
 
+def from_columns(
+    labels: Sequence[Hashable],
+    pairs: np.ndarray,
+    directed: bool,
+    nodes: Mapping[Any, Sequence[Any]],
+    ties: Mapping[str, Sequence[Any]],
+) -> Network:
+    """What `as_network` makes of the NetworkX graph that has these distinct pairs.
+
+    `nodes` and `ties` hold columns of attributes, with None where a value is lacking.
+    """
+    pairs, order = in_networkx_order(pairs.astype(np.int32), directed)
+    firsts = {
+        name: next((k for k, value in enumerate(column) if value is not None), -1)
+        for name, column in nodes.items()
+    }
+    attributes = {
+        name: [ABSENT if value is None else value for value in nodes[name]]
+        for name in sorted(nodes, key=firsts.__getitem__)
+        if firsts[name] >= 0
+    }
+    ordered = {
+        name: np.fromiter(ties[name], object, len(order))[order]
+        for name in _TIE_DATA
+        if name in ties
+    }
+    network = Network(_distinct(labels), directed=directed, attributes=attributes)
+    return _with_ties(network, pairs, ordered, may_repeat=False)
+
+
+def repeats(names: Iterable[Hashable]) -> list[Hashable]:
+    """The names that occur more than once."""
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
 def _from_networkx(graph: Any) -> Network:
     labels = list(graph)
     nodes = Network(
@@ -68,7 +106,7 @@ def _from_networkx(graph: Any) -> Network:
         pairs = pairs[once]
         every_data = chain.from_iterable(row.values() for row in neighbors)
         data = list(compress(every_data, once.tolist()))
-    ties = _columns(data, ("weight", "missing")) if any(data) else {}
+    ties = _columns(data, _TIE_DATA) if any(data) else {}
     return _with_ties(nodes, pairs, ties, may_repeat=graph.is_multigraph())
 
 
@@ -138,7 +176,7 @@ def _from_table(table: Any) -> Network:
             return _from_matrix(table[table.index].to_numpy(float), _distinct(list(table.index)))
         if not pd.api.types.is_integer_dtype(table.index):
             return _from_matrix(table.to_numpy(float), _distinct([*table.index, *table.columns]))
-    ends = ends or [named[name] for name in named if name not in ("weight", "missing")]
+    ends = ends or [named[name] for name in named if name not in _TIE_DATA]
     if len(ends) != 2:
         raise InputError(
             f"It is not clear which of the columns {listing(table.columns)} hold the ends of "
@@ -158,7 +196,7 @@ def _from_table(table: Any) -> Network:
         )
     ties: dict[str, Any] = {
         name: table[named[name]].to_numpy(object, na_value=None)
-        for name in ("weight", "missing")
+        for name in _TIE_DATA
         if name in named
     }
     return _with_ties(nodes, pairs, ties)
@@ -174,10 +212,9 @@ def _columns(
 
 def _distinct(labels: Sequence[Hashable]) -> Sequence[Hashable]:
     if len(set(labels)) < len(labels):
-        from collections import Counter
-
-        repeated = (label for label, count in Counter(labels).items() if count > 1)
-        raise InputError(f"Several nodes are named {listing(repeated)}. Give each its own name.")
+        raise InputError(
+            f"Several nodes are named {listing(repeats(labels))}. Give each its own name."
+        )
     return labels
 
 

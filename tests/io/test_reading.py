@@ -3,11 +3,14 @@
 import gc
 import zipfile
 
+import attrs
 import networkx as nx
 import openpyxl
 import pytest
 
 import ergm
+from ergm.io.reading import read_ties
+from ergm.network.convert import as_network
 
 CLEAN = "source,target\nann,bo\nbo,Zoë\n"
 PATH = {frozenset(("ann", "bo")), frozenset(("bo", "Zoë"))}
@@ -19,7 +22,13 @@ def read(tmp_path):
         for file, data in (name, content), ("nodes.csv", nodes):
             if data is not None:
                 (tmp_path / file).write_bytes(data if isinstance(data, bytes) else data.encode())
-        return ergm.read_network(tmp_path / name, nodes=nodes and tmp_path / "nodes.csv", **options)
+        options["nodes"] = nodes and tmp_path / "nodes.csv"
+        graph = ergm.read_network(tmp_path / name, **options)
+        # The command line skips NetworkX, and must get the same network from every file here.
+        options.pop("quiet", None)
+        direct = read_ties(tmp_path / name, **options).network()
+        assert repr(attrs.asdict(direct)) == repr(attrs.asdict(as_network(graph)))
+        return graph
 
     return read
 
@@ -99,6 +108,7 @@ def test_every_form_gives_the_same_path(read, content, options):
         ("junk", {"name": "a.xlsx"}, "not a readable workbook"),
         ("<graphml", {"name": "a.graphml"}, "not readable GraphML"),
         ("*Vertices 2\n*Edges\n1 3", {"name": "a.net"}, "row 3: '3' is not a vertex"),
+        ('graph [ node [ id 1 ] node [ id "1" ] ]', {"name": "a.gml"}, "several nodes"),
         ("*Vertices 99999999999", {"name": "a.net"}, "the limit is"),
     ],
 )
@@ -242,3 +252,15 @@ def test_the_garbage_collector_is_left_as_it_was(read, running):
         assert gc.isenabled() == running
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_edges_in_any_order_keep_their_own_data(read, directed):
+    edges = "from,to,weight,note\nd,b,NA,p\nc,a,2,q\nb,a,0,r\nd,a,1,\nc,a,2,s\nb,c,3,t"
+    graph = read(edges, "id,x,y,z\na,,1,NA\nb,2,,\nc,3,4,\nd,5,6,", directed=directed)
+    assert [graph.edges[pair] for pair in ("db", "ca", "da", "bc")] == [
+        {"note": "p", "missing": True},
+        {"note": "q", "weight": 2},
+        {"weight": 1},
+        {"note": "t", "weight": 3},
+    ]
