@@ -1,5 +1,7 @@
 """Runs a command, and turns whatever stops it into a short message and an exit status."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -16,6 +18,10 @@ FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run the command line `words`, by default the process's own, and return its exit status."""
+    if words is None:
+        # The process is ours. Imports make many objects and no garbage, and exit frees them all.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if words is None else words)
     try:
         session = Session(words, parse(words))
