@@ -18,31 +18,43 @@ _WORD = re.compile(r'"[^"]*"|\S+')
 _SECTIONS = ("*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
 
 
+class _Vertices(dict[str, int]):
+    """The position of the vertex that a word names. Each word is checked only once."""
+
+    count = 0
+
+    def __missing__(self, word: str) -> int:
+        if not word.isdecimal() or not 1 <= int(word) <= self.count:
+            raise ValueError(f"{word!r} is not a vertex from 1 to {self.count}")
+        return self.setdefault(word, int(word) - 1)
+
+
 @attrs.define
 class _Parser:
-    """Collects, line by line, the labels and the ties as (tail, head, weight, row, is an arc)."""
+    """Collects, line by line, the labels, and for each tie its ends, weight, row and kind."""
 
     path: Path
     labels: list[str] = attrs.field(factory=list)
     first_mode: int = 0
-    ties: list[tuple[int, int, float, int, bool]] = attrs.field(factory=list)
+    vertices: _Vertices = attrs.field(factory=_Vertices)
+    ties: list[float] = attrs.field(factory=list)
     section: str = ""
-    section_lines: int = 0
+    are_arcs: bool = False
+    matrix_rows: int = 0
 
     def read(self, words: list[str], row: int) -> None:
-        if words[0].startswith("*"):
+        if words[0][0] == "*":
             self._begin(words)
-            return
-        self.section_lines += 1
-        if self.section == "*vertices":
-            self.labels[self._vertex(words[0])] = words[:2][-1].strip('"')
+        elif self.section in ("*edges", "*arcs") and len(words) > 1:
+            weight = words[2] if len(words) > 2 and not words[2].isalpha() else "1"
+            self._tie(words[0], words[1], weight, row)
+        elif self.section == "*vertices":
+            self.labels[self.vertices[words[0]]] = words[:2][-1].strip('"')
         elif self.section == "*matrix":
             self._matrix_row(words, row)
         elif self.section.endswith("list"):
-            self.ties += [self._tie(words[0], head, "1", row) for head in words[1:]]
-        elif self.section and len(words) > 1:
-            weight = words[2] if len(words) > 2 and not words[2].isalpha() else "1"
-            self.ties.append(self._tie(words[0], words[1], weight, row))
+            for head in words[1:]:
+                self._tie(words[0], head, "1", row)
         else:
             raise ValueError("a tie with two ends, or a line such as *Vertices, is expected")
 
@@ -52,7 +64,8 @@ class _Parser:
             return
         if section not in _SECTIONS or (section == "*vertices") == bool(self.section):
             raise ValueError(f"{words[0]} cannot be read here; keep only one network in the file")
-        self.section, self.section_lines = section, 0
+        self.section, self.matrix_rows = section, 0
+        self.are_arcs = not section.startswith("*edges")
         if section == "*vertices":
             count, self.first_mode = map(int, [*words, "0", "0"][1:3])
             if count > MAX_FILE_NODES:
@@ -60,32 +73,26 @@ class _Parser:
                     f"{self.path} states {count:,} vertices, and the limit is "
                     f"{MAX_FILE_NODES:,}. Check the line *Vertices."
                 )
-            self.labels = numbering(count)
+            self.labels, self.vertices.count = numbering(count), max(count, 0)
 
     def _matrix_row(self, words: list[str], row: int) -> None:
+        self.matrix_rows += 1
         if len(words) != len(self.labels) - self.first_mode:
             raise ValueError(f"{len(self.labels) - self.first_mode} entries are expected")
         for head, weight in enumerate(words, self.first_mode + 1):
             if float(weight):
-                self.ties.append(self._tie(str(self.section_lines), str(head), weight, row))
+                self._tie(str(self.matrix_rows), str(head), weight, row)
 
-    def _tie(
-        self, tail: str, head: str, weight: str, row: int
-    ) -> tuple[int, int, float, int, bool]:
-        is_arc = not self.section.startswith("*edges")
-        return self._vertex(tail), self._vertex(head), float(weight), row, is_arc
-
-    def _vertex(self, word: str) -> int:
-        if not word.isdecimal() or not 1 <= int(word) <= len(self.labels):
-            raise ValueError(f"{word!r} is not a vertex from 1 to {len(self.labels)}")
-        return int(word) - 1
+    def _tie(self, tail: str, head: str, weight: str, row: int) -> None:
+        self.ties += self.vertices[tail], self.vertices[head], float(weight), row, self.are_arcs
 
 
 def read_pajek(path: Path, options: Options) -> Ties:
     """Read a network. Among arcs, an edge counts as an arc in each direction."""
     parser = _Parser(path)
     for row, line in enumerate(read_text(path, options.encoding).split("\n"), 1):
-        if (words := _WORD.findall(line)) and not words[0].startswith("%"):
+        words = _WORD.findall(line) if '"' in line else line.split()
+        if words and words[0][0] != "%":
             try:
                 parser.read(words, row)
             except InputError:
