@@ -64,6 +64,10 @@ class Encoder:
         return {tag: contents}
 
     def _each(self, items: Any) -> list[Any]:
+        items = list(items)
+        kinds = set(map(type, items))
+        if kinds <= {str, int, bool} or (kinds == {float} and all(map(math.isfinite, items))):
+            return items
         return [self.encode(item) for item in items]
 
     def _standard(self, value: Any) -> tuple[str, Any] | None:
@@ -132,7 +136,8 @@ class Decoder:
     def decode(self, data: Any) -> Any:
         """The value that the JSON stands for."""
         if isinstance(data, list):
-            return [self.decode(item) for item in data]
+            is_flat = {list, dict}.isdisjoint(map(type, data))
+            return list(data) if is_flat else [self.decode(item) for item in data]
         if not isinstance(data, dict):
             return data
         [(tag, contents)] = data.items()
