@@ -9,6 +9,8 @@ from ergm.io.sheets import TOP_ROWS, Sheet, numbering
 from ergm.io.ties import Ties
 from ergm.network.convert import repeats
 
+_MOST_HEADER_ROWS = 4
+
 
 def is_matrix(sheet: Sheet, options: Options) -> bool:
     """Whether a sheet without the headings of an edge list is a matrix."""
@@ -77,6 +79,36 @@ def read_matrix(sheet: Sheet, options: Options) -> Ties:
     else:
         ties.directed = bool(read.all())
     return ties
+
+
+def refuse_misplaced_labels(sheet: Sheet, options: Options) -> None:
+    """Name the cause if a sheet is a matrix whose labels are not along its top and its left."""
+    sheet = _without_titles(sheet)
+    for row in range(min(_MOST_HEADER_ROWS, len(sheet) - 2)):
+        top, below = sheet.cells[row], sheet.cells[row + 1 :]
+        headings = set(top) - {""}
+        for column in np.flatnonzero([name in headings for name in below[-1]]):
+            # Any further header rows have no heading in the column of labels.
+            start = next(k for k, name in enumerate(below[:, column]) if name in headings)
+            side = below[start:, column].tolist()
+            labels = set(side)
+            if not 2 < len(labels) == len(side) or not labels <= headings:
+                continue
+            if not values.are_entries(below[start:, [name in labels for name in top]], options):
+                continue
+            if row or start:
+                raise sheet.error(
+                    0,
+                    f"this matrix has {row + start + 1} rows of headings. Keep only row "
+                    f"{sheet.rows[row]}, which labels the columns.",
+                ) from None
+            if column:
+                raise sheet.error(
+                    1,
+                    f"the labels of this matrix's rows, such as {side[0]!r}, are not in its first "
+                    "column. Move them there, and delete any other column that holds no entries.",
+                ) from None
+            return
 
 
 def _without_titles(sheet: Sheet) -> Sheet:

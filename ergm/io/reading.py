@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ergm.errors import InputError
 from ergm.files import as_path
 from ergm.io import graph_files, pajek
 from ergm.io.edge_lists import find_header, read_edge_list
-from ergm.io.matrices import is_matrix, read_matrix
+from ergm.io.matrices import is_matrix, read_matrix, refuse_misplaced_labels
 from ergm.io.node_tables import add_nodes
 from ergm.io.options import NA_WORDS, Options
 from ergm.io.sheets import Sheet, read_sheet
@@ -135,8 +136,13 @@ def read_ties(
 
 def _read_table(sheet: Sheet, nodes: Sheet | None, options: Options) -> Ties:
     undecided = options.layout is None and options.source is None
-    if options.layout == "matrix" or (
-        undecided and find_header(sheet, options) is None and is_matrix(sheet, options)
-    ):
-        return read_matrix(sheet, options)
-    return read_edge_list(sheet, options, nodes)
+    undecided = undecided and find_header(sheet, options) is None
+    if not undecided and options.layout != "matrix":
+        return read_edge_list(sheet, options, nodes)
+    try:
+        if not undecided or is_matrix(sheet, options):
+            return read_matrix(sheet, options)
+        return read_edge_list(sheet, options, nodes)
+    except InputError:
+        refuse_misplaced_labels(sheet, options)
+        raise

@@ -264,3 +264,26 @@ def test_edges_in_any_order_keep_their_own_data(read, directed):
         {"weight": 1},
         {"note": "t", "weight": 3},
     ]
+
+
+ROWS = "a,0,1,0\nb,1,0,1\nc,0,1,0"
+
+
+@pytest.mark.parametrize("layout", [None, "matrix"])
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (",red,red,blue\n,a,b,c\n" + ROWS, "2 rows of headings. Keep only row 2"),
+        ("Title\nteam,red,,blue\nname,a,b,c\n" + ROWS, "2 rows of headings. Keep only row 3"),
+        (",a,b,c\n,red,red,blue\n" + ROWS, "2 rows of headings. Keep only row 1"),
+        (",1,2,3\n,a,b,c\n" + ROWS, "2 rows of headings. Keep only row 2"),
+        ("a,b,c,name\n0,1,0,a\n1,0,1,b\n0,1,0,c", "such as 'a', are not in its first column"),
+        ("id,name,a,b,c\n1,a,0,1,0\n2,b,1,0,1\n3,c,0,1,0", "not in its first column"),
+        ("team,,a,b,c\nred,a,0,1,0\nred,b,1,0,1\nblue,c,0,1,0", "not in its first column"),
+        (",a,b,c\na,0,1,0\nb,1,0,\nc,0,1,0", "row 3: a cell is blank"),
+        ("0,1,2\n1,0,\n2,1,0\n0,0,1", "two_mode=True|blank"),
+    ],
+)
+def test_misplaced_labels_of_a_matrix_are_named_as_the_cause(read, content, message, layout):
+    with pytest.raises(ergm.InputError, match=message):
+        read(content, layout=layout)
