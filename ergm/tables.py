@@ -18,7 +18,8 @@ Row: TypeAlias = Sequence[str]
 STARS_LEGEND = "*** p < 0.001, ** p < 0.01, * p < 0.05"
 
 _LINE_WIDTH = 88
-_WHOLE_PART = re.compile(r"[(<]?[-+]?(\d[\d,]*|inf)")
+# All of 1.234e+06 is whole. Aligned on its point, it would look like a number near 1.
+_WHOLE_PART = re.compile(r"[(<]?[-+]?(\d(\.\d+)?e\+\d+|\d[\d,]*|inf)")
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|#$~&]")
 _LATEX = str.maketrans(
     {
