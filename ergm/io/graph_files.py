@@ -10,7 +10,8 @@ import numpy as np
 
 from ergm.errors import InputError, listing
 from ergm.io.graphml_reader import Contents, parse_graphml
-from ergm.io.options import Options, read_bytes, read_text
+from ergm.io.limits import read_bytes, read_text
+from ergm.io.options import Options
 from ergm.io.ties import Ties
 from ergm.network.convert import repeats
 

@@ -7,7 +7,8 @@ import attrs
 import numpy as np
 
 from ergm.errors import InputError, TooLargeError, listing
-from ergm.io.options import MAX_FILE_NODES, Options, read_text
+from ergm.io.limits import MAX_FILE_NODES, read_text
+from ergm.io.options import Options
 from ergm.io.sheets import numbering
 from ergm.io.ties import Ties
 from ergm.network.convert import repeats

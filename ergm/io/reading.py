@@ -12,7 +12,8 @@ from ergm.io.edge_lists import find_header, read_edge_list
 from ergm.io.matrices import is_matrix, read_matrix, refuse_misplaced_labels
 from ergm.io.node_tables import add_nodes
 from ergm.io.options import NA_WORDS, Options
-from ergm.io.sheets import Sheet, read_sheet
+from ergm.io.sheet_files import read_sheet
+from ergm.io.sheets import Sheet
 from ergm.io.ties import CheckedTies, Ties, check
 from ergm.network.network import collector_paused
 
