@@ -37,8 +37,7 @@ class Origin:
             ("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
             ("Libraries", ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)),
         ]
-        command, *rest = session.words
-        return cls(" ".join(map(_quoted, ["ergm", command, *rest, *seed])), Table(rows))
+        return cls(" ".join(map(_quoted, ["ergm", *session.words, *seed])), Table(rows))
 
 
 def _checksum(path: Path) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ergm.errors import InputError, TooLargeError, listing, suggestion, whole_number
-from ergm.plots.canvas import BLUE, GREY, PALETTE, literal, panels, pyplot, require, shared_legend
+from ergm.plots.canvas import GREY, PALETTE, literal, panels, pyplot, require, shared_legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -82,11 +82,11 @@ def _colours(network: "Network", attribute: Hashable | None) -> tuple[np.ndarray
 
     if attribute is None:
         modes = [0] * network.n if network.modes is None else network.modes
-        return to_rgba_array([PALETTE[int(mode)] if mode else BLUE for mode in modes]), {}
+        return to_rgba_array([PALETTE[mode] for mode in modes]), {}
     if attribute not in network.attributes:
-        known = f"there are {listing(network.attributes, 10)}" if network.attributes else "none"
+        known = listing(network.attributes, 10) or "none"
         raise InputError(
-            f"There is no node attribute {attribute!r} to colour by; {known}."
+            f"There is no node attribute {attribute!r} to colour by; there are {known}."
             f"{suggestion(attribute, network.attributes)}"
         )
     values = [each if _is_value(each) else None for each in network.attributes[attribute]]
