@@ -94,6 +94,10 @@ def refuse_misplaced_labels(sheet: Sheet, options: Options) -> None:
             labels = set(side)
             if not 2 < len(labels) == len(side) or not labels <= headings:
                 continue
+            # Entries can match the numbers in another row by chance, but hardly in order.
+            in_order = len(set(top)) == len(top) and side == top[-len(side) :].tolist()
+            if not in_order and values.are_entries(below[start:, column], options):
+                continue
             if not values.are_entries(below[start:, [name in labels for name in top]], options):
                 continue
             if row or start:

@@ -281,7 +281,8 @@ ROWS = "a,0,1,0\nb,1,0,1\nc,0,1,0"
         ("id,name,a,b,c\n1,a,0,1,0\n2,b,1,0,1\n3,c,0,1,0", "not in its first column"),
         ("team,,a,b,c\nred,a,0,1,0\nred,b,1,0,1\nblue,c,0,1,0", "not in its first column"),
         (",a,b,c\na,0,1,0\nb,1,0,\nc,0,1,0", "row 3: a cell is blank"),
-        ("0,1,2\n1,0,\n2,1,0\n0,0,1", "two_mode=True|blank"),
+        ("a,0,1,5,2,2\nb,1,5,0,0,0\nc,2,0,2,1,5\nd,2,0,1,5,2", "two_mode=True"),
+        ("team,id,1,2,3\nred,1,0,1,0\nred,2,1,0,1\nblue,3,0,1,0", "not in its first column"),
     ],
 )
 def test_misplaced_labels_of_a_matrix_are_named_as_the_cause(read, content, message, layout):
