@@ -64,10 +64,6 @@ class Encoder:
         return {tag: contents}
 
     def _each(self, items: Any) -> list[Any]:
-        items = list(items)
-        kinds = set(map(type, items))
-        if kinds <= {str, int, bool} or (kinds == {float} and all(map(math.isfinite, items))):
-            return items
         return [self.encode(item) for item in items]
 
     def _standard(self, value: Any) -> tuple[str, Any] | None:
