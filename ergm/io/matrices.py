@@ -96,7 +96,7 @@ def refuse_misplaced_labels(sheet: Sheet, options: Options) -> None:
                 continue
             # Entries can match the numbers in another row by chance, but hardly in order.
             in_order = len(set(top)) == len(top) and side == top[-len(side) :].tolist()
-            if not in_order and values.are_entries(below[start:, column], options):
+            if not all(in_order and name.isdecimal() for name in side if values.is_number(name)):
                 continue
             if not values.are_entries(below[start:, [name in labels for name in top]], options):
                 continue

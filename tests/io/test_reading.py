@@ -282,6 +282,7 @@ ROWS = "a,0,1,0\nb,1,0,1\nc,0,1,0"
         ("team,,a,b,c\nred,a,0,1,0\nred,b,1,0,1\nblue,c,0,1,0", "not in its first column"),
         (",a,b,c\na,0,1,0\nb,1,0,\nc,0,1,0", "row 3: a cell is blank"),
         ("a,0,1,5,2,2\nb,1,5,0,0,0\nc,2,0,2,1,5\nd,2,0,1,5,2", "two_mode=True"),
+        ("1,2,-1,1.5,0\n2,-1,2,1.5,0\n3,1.5,1.5,0,-1\n4,0,0,-1,0", "two_mode=True"),
         ("team,id,1,2,3\nred,1,0,1,0\nred,2,1,0,1\nblue,3,0,1,0", "not in its first column"),
     ],
 )
