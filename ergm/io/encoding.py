@@ -132,7 +132,8 @@ class Decoder:
     def decode(self, data: Any) -> Any:
         """The value that the JSON stands for."""
         if isinstance(data, list):
-            return [self.decode(item) for item in data]
+            is_flat = {list, dict}.isdisjoint(map(type, data))
+            return list(data) if is_flat else [self.decode(item) for item in data]
         if not isinstance(data, dict):
             return data
         [(tag, contents)] = data.items()

@@ -1,7 +1,5 @@
 """Adjacency and incidence matrices, labelled or bare."""
 
-from collections import Counter
-
 import numpy as np
 
 from ergm.errors import InputError, listing
@@ -9,6 +7,9 @@ from ergm.io import values
 from ergm.io.options import Options
 from ergm.io.sheets import TOP_ROWS, Sheet, numbering
 from ergm.io.ties import Ties
+from ergm.network.convert import repeats
+
+_MOST_HEADER_ROWS = 4
 
 
 def is_matrix(sheet: Sheet, options: Options) -> bool:
@@ -53,17 +54,17 @@ def read_matrix(sheet: Sheet, options: Options) -> Ties:
         )
     else:
         labels = row_labels or column_labels or numbering(height)
-        if row_labels and column_labels:
+        if row_labels and column_labels and row_labels != column_labels:
             place = {label: k for k, label in enumerate(column_labels)}
             cells = cells[:, [place[label] for label in labels]]
         cells = cells.copy()
         np.fill_diagonal(cells, [text * values.is_number(text) for text in cells.diagonal()])
-    if repeated := [label for label, count in Counter(labels).items() if count > 1]:
+    if repeated := repeats(labels):
         raise InputError(f"{sheet.path}: several nodes are labelled {listing(repeated)}. Rename.")
     weights = values.entries(body, cells, options, "Write 0, 1, a weight, or NA if unobserved.")
     read = np.ones(cells.shape, bool) if two_mode else _part_to_read(body, cells, weights, options)
     dyads = read if two_mode else read & ~np.eye(height, dtype=bool)
-    blank = (cells == "") & dyads
+    blank = ~cells.astype(bool) & dyads
     if blank.any() and ((weights == 0) & dyads & ~blank).any():
         raise body.error(
             blank.any(axis=1).argmax(),
@@ -78,6 +79,40 @@ def read_matrix(sheet: Sheet, options: Options) -> Ties:
     else:
         ties.directed = bool(read.all())
     return ties
+
+
+def refuse_misplaced_labels(sheet: Sheet, options: Options) -> None:
+    """Name the cause if a sheet is a matrix whose labels are not along its top and its left."""
+    sheet = _without_titles(sheet)
+    for row in range(min(_MOST_HEADER_ROWS, len(sheet) - 2)):
+        top, below = sheet.cells[row], sheet.cells[row + 1 :]
+        headings = set(top) - {""}
+        for column in np.flatnonzero([name in headings for name in below[-1]]):
+            # Any further header rows have no heading in the column of labels.
+            start = next(k for k, name in enumerate(below[:, column]) if name in headings)
+            side = below[start:, column].tolist()
+            labels = set(side)
+            if not 2 < len(labels) == len(side) or not labels <= headings:
+                continue
+            # Entries can match the numbers in another row by chance, but hardly in order.
+            in_order = len(set(top)) == len(top) and side == top[-len(side) :].tolist()
+            if not all(in_order and name.isdecimal() for name in side if values.is_number(name)):
+                continue
+            if not values.are_entries(below[start:, [name in labels for name in top]], options):
+                continue
+            if row or start:
+                raise sheet.error(
+                    0,
+                    f"this matrix has {row + start + 1} rows of headings. Keep only row "
+                    f"{sheet.rows[row]}, which labels the columns.",
+                ) from None
+            if column:
+                raise sheet.error(
+                    1,
+                    f"the labels of this matrix's rows, such as {side[0]!r}, are not in its first "
+                    "column. Move them there, and delete any other column that holds no entries.",
+                ) from None
+            return
 
 
 def _without_titles(sheet: Sheet) -> Sheet:
@@ -144,10 +179,12 @@ def _part_to_read(
     upper = np.triu(np.ones(cells.shape, bool))
     if options.directed:
         return upper | upper.T
-    signs = np.nan_to_num(np.sign(weights), nan=2)
+    signs = (weights > 0).view(np.int8) - (weights < 0) + 2 * np.isnan(weights).view(np.int8)
     differs = signs != signs.T
     if not differs.any():
-        if options.directed is None and not np.allclose(weights, weights.T, equal_nan=True):
+        tied = signs != 0
+        returned = np.allclose(weights[tied], weights.T[tied], equal_nan=True)
+        if options.directed is None and not returned:
             raise InputError(
                 f"{body.path} returns every tie, but with other weights, so it may be directed. "
                 "Pass directed=True or directed=False."

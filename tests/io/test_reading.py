@@ -1,12 +1,16 @@
 """Files as people save them give the clean file's network, or a message that names the cause."""
 
+import gc
 import zipfile
 
+import attrs
 import networkx as nx
 import openpyxl
 import pytest
 
 import ergm
+from ergm.io.reading import read_ties
+from ergm.network.convert import as_network
 
 CLEAN = "source,target\nann,bo\nbo,Zoë\n"
 PATH = {frozenset(("ann", "bo")), frozenset(("bo", "Zoë"))}
@@ -18,7 +22,13 @@ def read(tmp_path):
         for file, data in (name, content), ("nodes.csv", nodes):
             if data is not None:
                 (tmp_path / file).write_bytes(data if isinstance(data, bytes) else data.encode())
-        return ergm.read_network(tmp_path / name, nodes=nodes and tmp_path / "nodes.csv", **options)
+        options["nodes"] = nodes and tmp_path / "nodes.csv"
+        graph = ergm.read_network(tmp_path / name, **options)
+        # The command line skips NetworkX, and must get the same network from every file here.
+        options.pop("quiet", None)
+        direct = read_ties(tmp_path / name, **options).network()
+        assert repr(attrs.asdict(direct)) == repr(attrs.asdict(as_network(graph)))
+        return graph
 
     return read
 
@@ -98,6 +108,7 @@ def test_every_form_gives_the_same_path(read, content, options):
         ("junk", {"name": "a.xlsx"}, "not a readable workbook"),
         ("<graphml", {"name": "a.graphml"}, "not readable GraphML"),
         ("*Vertices 2\n*Edges\n1 3", {"name": "a.net"}, "row 3: '3' is not a vertex"),
+        ('graph [ node [ id 1 ] node [ id "1" ] ]', {"name": "a.gml"}, "several nodes"),
         ("*Vertices 99999999999", {"name": "a.net"}, "the limit is"),
     ],
 )
@@ -215,7 +226,7 @@ def test_workbooks(tmp_path):
 
 
 def test_files_past_the_limit_are_refused_before_they_are_unpacked(read, tmp_path, monkeypatch):
-    monkeypatch.setattr("ergm.io.options.MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr("ergm.io.limits.MAX_FILE_BYTES", 10_000)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 100_000)
     with pytest.raises(ergm.TooLargeError, match="100,000 bytes"):
@@ -229,3 +240,52 @@ def test_xml_entities_cannot_grow_without_bound(read):
     content = f'<!DOCTYPE g [<!ENTITY e0 "{"x" * 100}">{entities}]><graphml>&e8;</graphml>'
     with pytest.raises(ergm.InputError, match="amplification"):
         read(content, name="a.graphml")
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(read, running):
+    (gc.enable if running else gc.disable)()
+    try:
+        read(CLEAN)
+        with pytest.raises(ergm.InputError):
+            read("")
+        assert gc.isenabled() == running
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_edges_in_any_order_keep_their_own_data(read, directed):
+    edges = "from,to,weight,note\nd,b,NA,p\nc,a,2,q\nb,a,0,r\nd,a,1,\nc,a,2,s\nb,c,3,t"
+    graph = read(edges, "id,x,y,z\na,,1,NA\nb,2,,\nc,3,4,\nd,5,6,", directed=directed)
+    assert [graph.edges[pair] for pair in ("db", "ca", "da", "bc")] == [
+        {"note": "p", "missing": True},
+        {"note": "q", "weight": 2},
+        {"weight": 1},
+        {"note": "t", "weight": 3},
+    ]
+
+
+ROWS = "a,0,1,0\nb,1,0,1\nc,0,1,0"
+
+
+@pytest.mark.parametrize("layout", [None, "matrix"])
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (",red,red,blue\n,a,b,c\n" + ROWS, "2 rows of headings. Keep only row 2"),
+        ("Title\nteam,red,,blue\nname,a,b,c\n" + ROWS, "2 rows of headings. Keep only row 3"),
+        (",a,b,c\n,red,red,blue\n" + ROWS, "2 rows of headings. Keep only row 1"),
+        (",1,2,3\n,a,b,c\n" + ROWS, "2 rows of headings. Keep only row 2"),
+        ("a,b,c,name\n0,1,0,a\n1,0,1,b\n0,1,0,c", "such as 'a', are not in its first column"),
+        ("id,name,a,b,c\n1,a,0,1,0\n2,b,1,0,1\n3,c,0,1,0", "not in its first column"),
+        ("team,,a,b,c\nred,a,0,1,0\nred,b,1,0,1\nblue,c,0,1,0", "not in its first column"),
+        (",a,b,c\na,0,1,0\nb,1,0,\nc,0,1,0", "row 3: a cell is blank"),
+        ("a,0,1,5,2,2\nb,1,5,0,0,0\nc,2,0,2,1,5\nd,2,0,1,5,2", "two_mode=True"),
+        ("1,2,-1,1.5,0\n2,-1,2,1.5,0\n3,1.5,1.5,0,-1\n4,0,0,-1,0", "two_mode=True"),
+        ("team,id,1,2,3\nred,1,0,1,0\nred,2,1,0,1\nblue,3,0,1,0", "not in its first column"),
+    ],
+)
+def test_misplaced_labels_of_a_matrix_are_named_as_the_cause(read, content, message, layout):
+    with pytest.raises(ergm.InputError, match=message):
+        read(content, layout=layout)
