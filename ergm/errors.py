@@ -50,6 +50,17 @@ def whole_number(value: object, name: str, minimum: int = 0) -> int:
     raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
 
 
+class _NoSuchDraw(InputError, IndexError):
+    pass
+
+
+def draw_number(index: object, count: int) -> int:
+    """Return `index` if it picks one of `count` draws, from either end."""
+    if isinstance(index, numbers.Integral) and -count <= int(index) < count:
+        return int(index)
+    raise _NoSuchDraw(f"There is no draw {index!r}; there are {count}, numbered from 0.")
+
+
 def finite_number(value: object, name: str) -> float:
     """Return `value` as a finite float, or refuse it by `name`."""
     if isinstance(value, numbers.Real) and abs(float(value)) < float("inf"):

@@ -1,4 +1,8 @@
-"""Refusing jobs that would not fit in memory."""
+"""Memory: refusing jobs that would not fit, and building large objects cheaply."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ergm.errors import TooLargeError
 
@@ -20,3 +24,16 @@ def require(size: float, what: str, way_out: str) -> None:
             f"{what} would take about {size / 1e9:,.1f} GB of memory, and "
             f"{free / 1e9:,.1f} GB is free. {way_out}"
         )
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Stop the garbage collector from walking a large graph again and again as it grows."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

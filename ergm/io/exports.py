@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ergm.arviz_export import to_inference_data
-from ergm.errors import InputError
+from ergm.errors import InputError, draw_number
 from ergm.files import as_path, replacing
 from ergm.io.draw_records import kept
 from ergm.io.graphml_writer import GraphMLWriter
@@ -26,7 +26,7 @@ def to_graphml(draws: Draws, path: str | Path, index: int | None) -> list[Path]:
                 f"A GraphML file holds one of the {len(draws):,} draws. Pass index=0, or the "
                 "name of a folder for all of them."
             )
-        targets = {path: graphs[_checked(draws, index or 0)]}
+        targets = {path: graphs[draw_number(index or 0, len(draws))]}
     else:
         try:
             path.mkdir(parents=True, exist_ok=True)
@@ -46,7 +46,10 @@ def to_sparse(draws: Draws, index: int) -> "scipy.sparse.csr_array":
     """The adjacency matrix of one draw."""
     import scipy.sparse
 
-    network, edges = draws.model.network, draws.compact_graphs[_checked(draws, index)].edges()
+    network, edges = (
+        draws.model.network,
+        draws.compact_graphs[draw_number(index, len(draws))].edges(),
+    )
     if not network.directed:
         edges = np.concatenate([edges, edges[:, ::-1]])
     entries = np.ones(len(edges), np.int64), tuple(edges.T)
@@ -62,9 +65,3 @@ def to_arviz(draws: Draws) -> Any:
         posterior["phi"] = phi[rows]
     dims = {"statistics": ["statistic"], "phi": ["node"]}
     return to_inference_data(posterior, {"statistic": list(draws.statistics.columns)}, dims)
-
-
-def _checked(draws: Draws, index: Any) -> int:
-    if not isinstance(index, int | np.integer) or not -len(draws) <= index < len(draws):
-        raise InputError(f"There is no draw {index!r}; there are {len(draws)}, numbered from 0.")
-    return int(index)

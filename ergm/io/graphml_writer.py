@@ -30,13 +30,11 @@ class GraphMLWriter:
     def __init__(self, network: Network) -> None:
         labels = list(map(str, network.labels))
         ids = _escaped(labels, "A label")
-        if not isinstance(network.labels, range) and len(set(labels)) < len(labels):
-            raise InputError(
-                "GraphML's labels are text, and some of these read the same, as 1 and '1' do. "
-                "Relabel the nodes, or use draws.save."
-            )
-        columns = {str(name): (name, column) for name, column in network.attributes.items()}
-        described = [_attribute(f"d{k}", *each) for k, each in enumerate(columns.values())]
+        if not isinstance(network.labels, range):
+            _require_distinct(labels, "labels")
+        _require_distinct(list(map(str, network.attributes)), "attribute names")
+        columns = network.attributes.items()
+        described = [_attribute(f"d{k}", *each) for k, each in enumerate(columns)]
         data = [elements for _, elements in described]
         nodes = zip(repeat('    <node id="'), ids, repeat('">'), *data, repeat("</node>\n"))
         kind = "directed" if network.directed else "undirected"
@@ -54,6 +52,14 @@ class GraphMLWriter:
             parts[1::5], parts[3::5] = tails, heads
             file.write("".join(parts).encode())
         file.write(b"  </graph>\n</graphml>\n")
+
+
+def _require_distinct(texts: list[str], what: str) -> None:
+    if len(set(texts)) < len(texts):
+        raise InputError(
+            f"GraphML's {what} are text, and some of these read the same, as 1 and '1' do. "
+            "Rename them, or use draws.save."
+        )
 
 
 def _attribute(key: str, name: Hashable, column: Sequence[Any]) -> tuple[str, list[str]]:

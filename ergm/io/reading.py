@@ -15,7 +15,7 @@ from ergm.io.options import NA_WORDS, Options
 from ergm.io.sheet_files import read_sheet
 from ergm.io.sheets import Sheet
 from ergm.io.ties import CheckedTies, Ties, check
-from ergm.network.network import collector_paused
+from ergm.memory import collector_paused
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -1,8 +1,6 @@
 """A network in arrays: what every other layer sees of the user's graph."""
 
-import gc
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -42,19 +40,6 @@ def in_networkx_order(pairs: np.ndarray, directed: bool) -> tuple[np.ndarray, np
         pairs = np.column_stack([np.minimum(*pairs.T), np.maximum(*pairs.T)])
     order = np.argsort(pairs[:, 0], kind="stable")
     return pairs.take(order, axis=0), order
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Stop the garbage collector from walking a large graph again and again as it grows."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -170,7 +155,7 @@ class Network:
             raise InputError("The graph has ties within a mode, but the model is two-mode.")
         return self.oriented(edges)
 
-    @collector_paused()
+    @memory.collector_paused()
     def to_networkx(self, edges: np.ndarray) -> "nx.Graph":
         """A graph with these nodes, labels and attributes, and the given edges."""
         import networkx as nx

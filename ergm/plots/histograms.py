@@ -1,12 +1,11 @@
 """Scaled degrees beside the limits that theory predicts."""
 
 import math
-import numbers
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ergm.errors import InputError
+from ergm.errors import draw_number
 from ergm.plots.canvas import GREY, PALETTE, RED, panel, require
 
 if TYPE_CHECKING:
@@ -34,8 +33,7 @@ def degrees(draws: "Draws", index: int | None = None, ax: "Axes | None" = None) 
     """
     require(draws, "chain_lengths", "degrees takes the result of ergm.sample")
     count = len(draws)
-    if index is not None and not (isinstance(index, numbers.Integral) and -count <= index < count):
-        raise InputError(f"There is no draw {index!r}; there are {count}, numbered from 0.")
+    index = None if index is None else draw_number(index, count)
     groups = _groups(draws)
     ax = panel(ax)
     for (name, (values, largest)), colour in zip(groups.items(), PALETTE):

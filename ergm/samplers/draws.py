@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from ergm.errors import InputError
+from ergm.errors import InputError, draw_number
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph
 from ergm.samplers.base import Batch, Sampler
@@ -170,12 +170,7 @@ class _Graphs(Sequence["nx.Graph"]):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return _Graphs(self.stored[index])
-        if not -len(self) <= index < len(self):
-            raise _NoSuchDraw(f"There is no draw {index}; there are {len(self)}, numbered from 0.")
-        graph = self.stored[index].network.to_networkx(self.stored[index].edges())
+        stored = self.stored[draw_number(index, len(self))]
+        graph = stored.network.to_networkx(stored.edges())
         graph.graph.pop("name", None)  # It names the observed network, which this is not.
         return graph
-
-
-class _NoSuchDraw(InputError, IndexError):
-    pass

@@ -129,3 +129,11 @@ def test_a_file_without_a_namespace_or_types_is_read(tmp_path):
     with pytest.warns(UserWarning, match="No key type"):
         graph = ergm.read_network(tmp_path / "a.xml")
     assert (dict(graph.nodes(data="x")), list(graph.edges)) == ({"a": "1", "b": None}, [("a", "b")])
+
+
+def test_attribute_names_that_read_the_same_are_refused(tmp_path):
+    graph = nx.path_graph(3)
+    graph.nodes[0].update({1: "a", "1": "b"})
+    draws = ergm.sample(ergm.GeneralModel(graph, "edges", [0]), rng=1)
+    with pytest.raises(ergm.InputError, match="attribute names are text"):
+        draws.to_graphml(tmp_path / "draw.graphml")
