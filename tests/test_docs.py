@@ -37,7 +37,7 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_python_blocks_run(page):
     Path("page.py").write_text("\n".join(blocks(page, "python")), "utf-8")
-    assert "ergm" in runpy.run_path("page.py", run_name="__main__")
+    assert "ergm" in runpy.run_path(str(Path("page.py").resolve()), run_name="__main__")
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda p: p.name)
