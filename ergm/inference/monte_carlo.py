@@ -23,7 +23,7 @@ from ergm.samplers.convergence import r_hat
 from ergm.samplers.runner import Runaway
 
 # Monte Carlo errors, in standard errors: the aim, and what will do once much work is spent.
-_AIMED_ERROR = 0.03
+AIMED_ERROR, AIMED_ERROR_IF_LARGE = 0.03, 0.06
 _MOST_ERROR = 0.09
 
 _MOST_ITERATIONS = 60
@@ -118,7 +118,7 @@ class Search:
         space, self.two_star = start.space, as_two_star(start.local.on(start.space)) is not None
         ceiling = math.inf if self.two_star else edge_ceiling(space)
         self.explorers = explorers_of(space, resources, ceiling)
-        self.longest_step = _LONGEST_STEP
+        self.longest_step, self.aim = _LONGEST_STEP, AIMED_ERROR
         #: Where chains left the observed network's phase, and the edge count they reached.
         self.escapes: list[tuple[Problem, float]] = []
 
@@ -193,7 +193,7 @@ class Search:
             errors = point.errors(summit)
             worst = np.max(errors[~held] / np.sqrt(np.diag(summit.covariance)[~held]), initial=0)
             agree = r_hat(problem.local.select(point.samples[0].trace)).max(initial=1) < 1.05
-            aim = _AIMED_ERROR
+            aim = self.aim
             if main.affordable(_WORK_FOR_THE_AIM) < aim**-2:
                 aim = min(main.affordable(_WORK_FOR_THE_AIM) ** -0.5, _MOST_ERROR)
             if effective and worst < aim and agree:

@@ -5,7 +5,7 @@ import math
 import attrs
 
 from ergm.diagnostics.degeneracy import HiddenPhase, hidden_phase
-from ergm.inference.monte_carlo import Search
+from ergm.inference.monte_carlo import AIMED_ERROR_IF_LARGE, Search
 from ergm.inference.partition import log_likelihood
 from ergm.inference.problem import Deferred, Estimate, LogValue, Problem
 from ergm.inference.start import find_start
@@ -25,7 +25,9 @@ def by_simulation(problem: Problem, resources: Resources) -> Estimate:
     start, large = find_start(problem, resources), _is_large(problem)
     guess, graphs = steer(start, resources) if large else (start.guess, None)
     search = Search(guess, start.safe, start.changes, resources)
-    search.explorers[0].restart(graphs)
+    if large:
+        search.aim = AIMED_ERROR_IF_LARGE
+        search.explorers[0].restart(graphs)
     del start, graphs
     estimate = search.run()
     if large:

@@ -1,7 +1,8 @@
 """Default fits to large networks that were simulated from known coefficients.
 
 Each fit runs in a new process, from a NetworkX graph, whose memory counts. `gof` takes 20 draws.
-ergmx fits only the smallest network, and like ergm leaves out the log-likelihood.
+On the smallest network ergmx fits too, also without the log-likelihood, and the two take turns
+over five seeds. Their errors are spreads over those seeds, as root mean squares in standard errors.
 
     python tests/benchmarks/large_networks.py [--no-peer] [--likelihood] [NODES ...]
 """
@@ -51,17 +52,31 @@ def ours(n, edges, likelihood):
     cells = [seconds, peak, float(misses), float((fit.monte_carlo_errors / errors).max())]
     cells += timed(lambda: fit.gof(draws=20, progress=False, rng=1))[1], megabytes()
     if not likelihood:
-        return [*cells, None], fit.coefficients, errors
+        return [*cells, None], errors
     found, seconds = timed(lambda: fit.compute_log_likelihood(progress=False))
-    return [*cells, f"{seconds:.0f} s, ± {found.se:.1f}"], fit.coefficients, errors
+    return [*cells, f"{seconds:.0f} s, ± {found.se:.1f}"], errors
 
 
-def theirs(n, edges):
-    import ergmx
-
+def one_fit(n, edges, peer, seed):
     graph = network(n, edges)
-    fit, seconds = timed(lambda: ergmx.ergm(graph, FORMULA, eval_loglik=False, seed=1))
-    return seconds, list(dict(fit.coef).values())
+    if peer:
+        import ergmx
+
+        fit, seconds = timed(lambda: ergmx.ergm(graph, FORMULA, eval_loglik=False, seed=seed))
+        return seconds, list(dict(fit.coef).values())
+    fit, seconds = timed(lambda: ergm.fit(graph, FORMULA, progress=False, rng=seed))
+    return seconds, fit.coefficients.tolist()
+
+
+def beside_peer(n, edges, errors):
+    runs = [[apart(one_fit, n, edges, peer, seed) for peer in (0, 1)] for seed in range(1, 6)]
+    for name, side in zip(("ergm", "ergmx"), zip(*runs)):
+        seconds, estimates = zip(*side)
+        error = np.sqrt(np.mean(np.var(estimates, axis=0, ddof=1) / errors**2))
+        times = ", ".join(f"{each:.1f}" for each in seconds)
+        print(
+            f"{name} at {n:,} nodes: median {np.median(seconds):.1f} s of {times}; error {error:.3f}"
+        )
 
 
 def apart(work, *arguments):
@@ -76,15 +91,16 @@ def main():
     parser.add_argument("--likelihood", action="store_true")
     arguments = parser.parse_args()
     measures = "Fit, s", "MB", "Largest miss, SE", "MC error, SE", "`gof`, s", "MB with `gof`"
-    print_header("Nodes", "Mean degree", *measures, "Log-likelihood", "ergmx")
+    print_header("Nodes", "Mean degree", *measures, "Log-likelihood")
+    shared = []
     for n in arguments.sizes:
-        edges, peer = apart(simulate, n), None
-        cells, estimates, errors = apart(ours, n, edges, arguments.likelihood)
+        edges = apart(simulate, n)
+        cells, errors = apart(ours, n, edges, arguments.likelihood)
+        print_row(f"{n:,}", 2 * len(edges) / n, *cells)
         if n <= MOST_NODES_FOR_THE_PEER and not arguments.no_peer:
-            seconds, others = apart(theirs, n, edges)
-            gap = (abs(estimates - others) / errors).max()
-            peer = f"{seconds:.0f} s, {seconds / cells[0]:.0f}×; estimates within {gap:.2f} SE"
-        print_row(f"{n:,}", 2 * len(edges) / n, *cells, peer)
+            shared.append((n, edges, errors))
+    for case in shared:
+        beside_peer(*case)
 
 
 if __name__ == "__main__":
