@@ -67,7 +67,7 @@ def fit(
     chains
         The number of Markov chains: by default 2, or with "bayes" 4. More can use more cores.
     workers, executor, checkpoint, progress, rng
-        As for `ergm.sample`. The fit depends only on `rng`.
+        As for `ergm.sample`. Of these, only `rng` affects the fit.
 
     Raises
     ------

@@ -66,13 +66,14 @@ def steer(start: Start, resources: Resources) -> tuple[Problem, list[CompactGrap
 
     try:
         for window in range(_MOST_WINDOWS):
-            if not drifting(coefficients(_FIRST_WINDOW * 1.4**window)):
+            if settled := not drifting(coefficients(_FIRST_WINDOW * 1.4**window)):
                 break
         sweeps = max(4, _AVERAGED_SWEEPS_PER_COEFFICIENT * free.sum() / resources.chains)
         average = coefficients(max(sweeps, _FIRST_WINDOW * 1.4**window)).mean(axis=(0, 1))
     except Runaway:
         return guess, None
-    _refuse_if_trapped(problem.at(average), start, resources.rng)
+    if settled and not guess.free_decays:
+        _refuse_if_trapped(problem.at(average), start, resources.rng)
     return attrs.evolve(problem.at(average), free=guess.free), ensemble.snapshots()
 
 

@@ -138,9 +138,8 @@ class Runner:
         return runner._state(), batch.arrays()
 
     def _state(self) -> Arrays:
-        state = self.chain.state() | {
-            "generator": np.array(json.dumps(self._rng.bit_generator.state))
-        }
+        generator = np.array(json.dumps(self._rng.bit_generator.state))
+        state = self.chain.state() | {"generator": generator}
         return state if self._parameters is None else state | {"retargeted": self._parameters}
 
     def _restore(self, state: Arrays) -> None:

@@ -74,9 +74,7 @@ def beside_peer(n, edges, errors):
         seconds, estimates = zip(*side)
         error = np.sqrt(np.mean(np.var(estimates, axis=0, ddof=1) / errors**2))
         times = ", ".join(f"{each:.1f}" for each in seconds)
-        print(
-            f"{name} at {n:,} nodes: median {np.median(seconds):.1f} s of {times}; error {error:.3f}"
-        )
+        print(f"{name}, n = {n:,}: median {np.median(seconds):.1f} s of {times}; error {error:.3f}")
 
 
 def apart(work, *arguments):

@@ -189,7 +189,7 @@ def _prior_notes(
     problem: Problem, likelihood: Gaussian | None, guide: Gaussian, covariance: np.ndarray
 ) -> tuple[str, ...]:
     if likelihood is None:
-        return ("The likelihood has no finite maximum, so some coefficients rest on the prior.",)
+        return ("The likelihood has no ordinary maximum, so some coefficients rest on the prior.",)
     moved = np.abs(guide.mean - likelihood.mean) > 0.5 * np.sqrt(np.diag(covariance))
     names = listing(np.array(problem.free_names)[moved].tolist())
     return (f"The prior moves {names} by over half a standard deviation.",) * bool(moved.any())

@@ -109,13 +109,8 @@ class _ExchangeChain(Chain):
 
     @property
     def sweep_cost(self) -> float:
-        exchange = self._exchange
-        return (
-            3
-            * exchange.pool
-            * max(exchange.pacing.time, exchange.pacing.least)
-            * self._graphs.chain.sweep_cost
-        )
+        typical = self._exchange.pacing.sweeps(self._exchange.guide.mean[None])[0]
+        return self._exchange.pool * typical * self._graphs.chain.sweep_cost
 
     def edges(self) -> np.ndarray:
         return self._graphs.chain.edges()
