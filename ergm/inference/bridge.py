@@ -10,11 +10,10 @@ import math
 import attrs
 import numpy as np
 
-from ergm.inference.explorer import Explorer, Sample, error_of_mean
+from ergm.inference.explorer import Explorer, Sample, error_of_mean, may_have_two_wells
 from ergm.inference.problem import LogValue
 from ergm.inference.quadrature import integrate
 from ergm.models.bound import BoundModel
-from ergm.models.two_star.model import as_two_star
 from ergm.numerics import finite_part
 
 # A step moves the Hamiltonian by this many of its standard deviations.
@@ -112,7 +111,7 @@ def log_ratio(
         return LogValue(float(heights.mean()), float(error_of_mean(heights)[0]))
 
     stations = [visit(1.0, _PILOT_SIZE, _PILOT_WORK)]
-    if stations[0].spread() > _LONGEST_BRIDGED_PATH and as_two_star(model) is None:
+    if stations[0].spread() > _LONGEST_BRIDGED_PATH and not may_have_two_wells(model):
         progress.stage("Estimating the log-likelihood", 1000)
         integral = integrate(slope)
         return LogValue(allowed.value + integral.value, math.hypot(allowed.se, integral.se))

@@ -1,7 +1,8 @@
 """The two-star likelihood for large n, by expanding the integral over φ around its peak.
 
 With θ2 ≤ 0 the auxiliary variables are imaginary and cannot be drawn. But there is then one
-phase, and the expansion, being analytic in θ2, still holds. Its error falls as 1 / n.
+phase, and the expansion, being analytic in θ2, still holds. Its error falls as 1 / n, and its
+cost does not grow with n, so it also takes over from the integral in very large networks.
 """
 
 import math
@@ -13,17 +14,28 @@ from ergm.models.two_star.model import NAMES, TwoStarModel, as_two_star
 from ergm.network.network import Network
 
 _MOST_ERROR = 0.004
+# θ2 times the variance of a spin. At 1/2 a well flattens out.
+_MOST_FEEDBACK = 0.2
+# A well whose log weight is this far behind cannot be seen in any mean or variance.
+_NEGLIGIBLE = 100
 _NEWTON_STEPS = 8
 
 
 def expanded_log_partition(model: TwoStarModel) -> LogValue | None:
     """log Z with a bound on its error for `se`, or None where the expansion does not serve."""
-    field = model.theta1 + 2 * model.theta2 * model.phase.roots[0]
-    return _expand(model.network, field, model.theta2)[1] if model.theta2 <= 0 else None
+    theta2, roots = model.theta2, model.phase.roots[::2]
+    if any(theta2 * (1 - m**2) > _MOST_FEEDBACK for m in roots):
+        return None
+    wells = [_expand(model.network, model.theta1 + 2 * theta2 * m, theta2)[1] for m in roots]
+    values, errors = zip(*((w.value, w.se) if w else (math.nan, math.inf) for w in wells))
+    # For θ2 > 0 the integral is at hand, with an error that is measured, not only bounded.
+    if max(errors) > _MOST_ERROR / (10 if theta2 > 0 else 1):
+        return None
+    return LogValue(float(np.logaddexp.reduce(values)), max(errors))
 
 
 def by_expansion(problem: Problem) -> Estimate | None:
-    """The MLE of a large two-star model, if θ2 is not clearly positive."""
+    """The MLE of a large two-star model, if θ2 is not clearly positive and one well counts."""
     local, network = problem.local, problem.space.network
     degrees = np.bincount(network.edges.ravel(), minlength=network.n)
     if not as_two_star(local.on(problem.space)) or len(network.missing) or not degrees.var():
@@ -33,7 +45,7 @@ def by_expansion(problem: Problem) -> Estimate | None:
     # In the field atanh(m) and θ2, the likelihood is nearly round, on these scales.
     point = np.array([math.atanh(m), theta2])
     scales = np.array([1 / math.sqrt(v * network.dyad_count), (1 / v - theta2) / network.n**0.5])
-    if theta2 > 3 * scales[1] or theta2 * v > 0.2:
+    if theta2 > 3 * scales[1] or theta2 * v > _MOST_FEEDBACK:
         return None
 
     def visit(point: np.ndarray) -> np.ndarray:
@@ -55,6 +67,8 @@ def by_expansion(problem: Problem) -> Estimate | None:
         spread = -np.linalg.inv([[bends[0], twist], [twist, bends[1]]])
         step = spread @ slopes[:, 2]
         if np.abs(step).max() < 1e-3:
+            if _has_a_rival(_expand(network, *point)[0], m):
+                return None
             return Estimate(
                 problem.at(grid[1, 1, :2]),
                 "maximum likelihood, by an expansion for large n",
@@ -63,6 +77,12 @@ def by_expansion(problem: Problem) -> Estimate | None:
             )
         point = point + steps * step
     return None
+
+
+def _has_a_rival(model: TwoStarModel, m: float) -> bool:
+    """Whether the well at `m` shares its weight. In a sparse network a tiny θ2 is enough."""
+    lead_over_complements = 2 * model.theta1 * m * model.network.dyad_count
+    return len(model.phase.roots) > 1 and lead_over_complements < _NEGLIGIBLE
 
 
 def _expand(network: Network, field: float, theta2: float) -> tuple[TwoStarModel, LogValue | None]:

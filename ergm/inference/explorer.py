@@ -34,9 +34,9 @@ _DYADS_PER_EDGE = 1000
 class Sample:
     """Statistics along chains, as (chains, draws, variants, statistics), with log weights.
 
-    A draw of a two-star model has two variants, the graph and its complement, weighted by
-    their probabilities. So every sample sees both wells, however rare one of them is.
-    Other draws have one variant.
+    If a model `may_have_two_wells`, a draw has two variants, the graph and its complement,
+    weighted by their probabilities. So every sample sees both wells, however rare one of them
+    is. Other draws have one variant.
     """
 
     statistics: np.ndarray
@@ -174,7 +174,7 @@ class Explorer:
         statistics = np.array([batch.statistics for batch in batches])[:, :, None]
         edge_counts = np.array([batch.edge_counts for batch in batches])[:, :, None]
         model = ensemble.model
-        if as_two_star(model) is None:
+        if not may_have_two_wells(model):
             return Sample(statistics, np.zeros(edge_counts.shape), edge_counts)
         statistics = np.concatenate([statistics, complement_statistics(model, statistics)], axis=2)
         dyads = model.network.dyad_count
@@ -183,6 +183,15 @@ class Explorer:
         log_odds = (statistics[:, :, 1] - statistics[:, :, 0]) @ model.parameters
         log_weights = -np.logaddexp(0, np.stack([log_odds, -log_odds], axis=2))
         return Sample(statistics, log_weights, statistics[..., model.terms.names.index("edges")])
+
+
+def may_have_two_wells(model: ERGM) -> bool:
+    """Whether it is a two-star model whose θ2 is less than three standard errors below 0."""
+    if (two_star := as_two_star(model)) is None:
+        return False
+    density = len(model.network.edges) / model.network.dyad_count
+    feedback = two_star.theta2 * 4 * density * (1 - density)
+    return feedback * math.sqrt(model.n) > -3 * (1 - feedback)
 
 
 def explorers_of(space: SampleSpace, resources: Resources, ceiling: float) -> list[Explorer]:

@@ -14,7 +14,7 @@ from ergm.diagnostics.degeneracy import edge_ceiling, ran_away, second_mode
 from ergm.errors import ConvergenceError, NoEstimateError
 from ergm.inference.exact import undetermined_decay
 from ergm.inference.existence import describe, simplest_relation, unbounded
-from ergm.inference.explorer import Sample, error_of_mean, explorers_of
+from ergm.inference.explorer import Sample, error_of_mean, explorers_of, may_have_two_wells
 from ergm.inference.problem import Estimate, Problem
 from ergm.inference.surface import Ratio, Summit, whitening
 from ergm.models.two_star.model import as_two_star
@@ -60,7 +60,8 @@ class _Point:
             parts, weights = [*parts, local.observed[None]], [*weights, np.zeros(1)]
         points = np.concatenate(parts) - local.observed
         # Running sums leave rounding where a statistic is in truth unchanged.
-        points[np.abs(points) < 1e-10 * np.abs(local.observed).clip(1e-2 * np.ptp(points, 0))] = 0
+        sizes = np.abs(local.observed).clip(1e-2 * np.ptp(samples[0].trace, (0, 1)))
+        points[np.abs(points) < 1e-10 * sizes] = 0
         surface = Ratio(local.select(points), np.concatenate(weights), len(parts[0]))
         _, gradient, information = surface.evaluate(surface.points, np.zeros(len(local.columns)))
         return cls(problem, samples, surface, gradient, information)
@@ -115,7 +116,7 @@ class Search:
 
     def __init__(self, start: Problem, safe: Problem, changes: np.ndarray, resources: Resources):
         self.start, self.safe, self.changes = start, safe, changes
-        space, self.two_star = start.space, as_two_star(start.local.on(start.space)) is not None
+        space, self.two_star = start.space, may_have_two_wells(start.local.on(start.space))
         ceiling = math.inf if self.two_star else edge_ceiling(space)
         self.explorers = explorers_of(space, resources, ceiling)
         self.longest_step, self.aim = _LONGEST_STEP, AIMED_ERROR

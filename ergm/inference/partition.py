@@ -66,11 +66,8 @@ def log_partition(
                 "which can only be found by listing them. Fits under such constraints report the "
                 "log-likelihood relative to the uniform law."
             )
-        two_star = as_two_star(model)
-        if two_star and (integral := integrated_log_partition(two_star, resources)):
-            return integral
-        if two_star and (expanded := expanded_log_partition(two_star)):
-            return expanded
+        if known_sum := _two_star_log_partition(model, resources):
+            return known_sum
         if Tempering().objection(model) is None and len(basins := weighty_basins(model)) > 1:
             return _annealed_log_partition(basins, resources)
         # This raises unless chains from opposite ends agree.
@@ -97,9 +94,9 @@ def log_likelihood(problem: Problem, explorers: list[Explorer]) -> LogValue:
     space, terms = problem.space, problem.specification.terms_at(problem.values)
     network, parameters = space.network, problem.local.parameters[: len(terms)]
     resources = explorers[0].resources
-    two_star = None if len(network.missing) else as_two_star(problem.local.on(space))
-    if two_star and (integral := integrated_log_partition(two_star, resources)):
-        return LogValue(float(parameters @ terms.observed) - integral.value, integral.se)
+    model = problem.local.on(space)
+    if not len(network.missing) and (known := _two_star_log_partition(model, resources)):
+        return LogValue(float(parameters @ terms.observed) - known.value, known.se)
     reference, value = np.zeros(len(terms)), 0.0
     if space.dyad_independent:
         observed = space.fixing(network.missing)
@@ -133,6 +130,12 @@ def independent_fit(
     reference = np.where(kept, parameters, 0.0)
     surface = _independent_surface(terms, space, reference, edges, resources).shrunk()
     return reference + surface.summit(held=kept | ~_tractable(terms, space, parameters)).step
+
+
+def _two_star_log_partition(model: ERGM, resources: Resources) -> LogValue | None:
+    if (two_star := as_two_star(model)) is None:
+        return None
+    return expanded_log_partition(two_star) or integrated_log_partition(two_star, resources)
 
 
 def _tractable(terms: Terms, space: SampleSpace, parameters: np.ndarray) -> np.ndarray:

@@ -5,12 +5,12 @@ import math
 import attrs
 
 from ergm.diagnostics.degeneracy import HiddenPhase, hidden_phase
+from ergm.inference.explorer import may_have_two_wells
 from ergm.inference.monte_carlo import AIMED_ERROR_IF_LARGE, Search
 from ergm.inference.partition import log_likelihood
 from ergm.inference.problem import Deferred, Estimate, LogValue, Problem
 from ergm.inference.start import find_start
 from ergm.inference.steering import steer
-from ergm.models.two_star.model import as_two_star
 from ergm.resources import Resources
 
 #: A sparse network with this many edges, or twice as many nodes, is large.
@@ -22,7 +22,8 @@ _LONGEST_RETREAT = 0.5
 
 def by_simulation(problem: Problem, resources: Resources) -> Estimate:
     """The Monte Carlo MLE. A large network is steered first, and its log-likelihood waits."""
-    start, large = find_start(problem, resources), _is_large(problem)
+    start = find_start(problem, resources)
+    large = _is_large(start.guess)
     guess, graphs = steer(start, resources) if large else (start.guess, None)
     search = Search(guess, start.safe, start.changes, resources)
     if large:
@@ -49,7 +50,7 @@ def _is_large(problem: Problem) -> bool:
     edges = len(space.network.edges) - len(space.fixed_edges)
     if max(edges, space.network.n / 2) < LARGE or edges > _SPARSE * space.free_count:
         return False
-    return as_two_star(problem.local.on(space)) is None
+    return not may_have_two_wells(problem.local.on(space))
 
 
 def _likelihood_ceiling(problem: Problem) -> float:

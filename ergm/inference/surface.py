@@ -12,6 +12,7 @@ _MOST_STEPS = 200
 # Newton's method has converged once it expects to gain less than this.
 _LEAST_GAIN = 1e-9
 _RANK_TOLERANCE = 1e-10
+_LEAST_WEIGHT = 1e-30
 # Rows are worked through in blocks whose temporaries stay in the processor's cache.
 _BLOCK = 8192
 _LEAST_SAMPLE, _ROWS_PER_SAMPLED = 400, 100
@@ -83,6 +84,10 @@ class Surface(ABC):
         `heights` is ``points @ direction``.
         """
 
+    def in_play(self, points: np.ndarray, step: np.ndarray) -> np.ndarray:
+        """The rows of `points` that shape the surface around `step`."""
+        return points
+
     def first_guess(self, points: np.ndarray) -> np.ndarray:
         """The step from which to climb, in the basis of `points`."""
         return np.zeros(points.shape[1])
@@ -90,7 +95,8 @@ class Surface(ABC):
     def summit(self, held: np.ndarray | None = None, ridge: float = 0.0) -> Summit:
         """The maximum with the coefficients `held` unmoved, less a penalty on long steps."""
         moving = np.ones(self.points.shape[1], bool) if held is None else ~held
-        varying, _ = whitening(self.points if held is None else self.points[:, moving])
+        near = self.in_play(self.points, np.zeros(len(moving)))
+        varying, _ = whitening(near if held is None else near[:, moving])
         basis = np.zeros((len(moving), varying.shape[1]))
         basis[moving] = varying
         # Column after column in memory, so that NumPy's inner loops are the long ones.
@@ -109,7 +115,8 @@ class Surface(ABC):
             # Unobserved dyads can make the surface convex in places.
             floor = 1e-15 * curvatures.max(initial=0) + 1e-200
             heading = axes @ (gradient @ axes / np.maximum(np.abs(curvatures), floor))
-            reach, gain = np.abs(points @ heading).max(initial=0), gradient @ heading
+            reach = np.abs(self.in_play(points, step) @ heading).max(initial=0)
+            gain = gradient @ heading
             length = min(1.0, 20 / reach) if reach else 1.0
             while (trial := penalized(step + length * heading))[0] < value - 1e-12 * abs(value):
                 length /= 2
@@ -213,6 +220,11 @@ class Ratio(Surface):
             moments.append((total, mean, (centered.T * weights) @ centered))
         whole, matching = moments
         return matching[0] - whole[0], matching[1] - whole[1], whole[2] - matching[2]
+
+    def in_play(self, points: np.ndarray, step: np.ndarray) -> np.ndarray:
+        # The weightless complement of a sparse graph is so far out that it would swamp the rest.
+        weights = np.concatenate([weights for _, weights in self.weights(points @ step)])
+        return points[weights > _LEAST_WEIGHT]
 
     def rises_forever(self, heights: np.ndarray) -> bool:
         slack = 1e-7 * np.abs(heights).max()

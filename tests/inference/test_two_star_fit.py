@@ -116,3 +116,45 @@ def test_a_negative_coupling_at_size_needs_no_sampling(monkeypatch):
     np.testing.assert_allclose(expanded.standard_errors, sampled.standard_errors, rtol=0.08)
     assert abs(expanded.log_likelihood - sampled.log_likelihood) < 4 * sampled.log_likelihood_se
     assert expanded.log_likelihood == pytest.approx(expanded.model.hamiltonian(graph) - log_z)
+
+
+@pytest.mark.parametrize("theta", [(0, 1.5), (1e-6, 1.5), (-0.3, 0.1)])
+def test_the_expansion_sums_over_wells_as_the_integral_does(theta, monkeypatch):
+    model = ergm.TwoStarModel(800, *theta)
+    integral = ergm.log_partition(model, rng=0)
+    monkeypatch.setattr(expansion, "_MOST_ERROR", 0.04)
+    expanded = expansion.expanded_log_partition(model)
+    assert abs(expanded.value - integral.value) < expanded.se + 3 * integral.se < 0.02
+
+
+def test_log_z_of_a_million_nodes_visits_no_dyad():
+    n, edges = 10**6, np.log(6e-6)
+    model = ergm.TwoStarModel.from_coefficients(n, edges, 1e-9)
+    # To first order, kstar2 adds its coefficient times the mean count, which is 18 a node.
+    expected = n * (n - 1) / 2 * np.log1p(np.exp(edges)) + 1e-9 * 18 * n
+    assert ergm.log_partition(model).value == pytest.approx(expected, abs=0.005)
+
+
+def test_a_sparse_graph_with_even_degrees_is_fitted():
+    graph = nx.watts_strogatz_graph(300, 6, 0.3, seed=1)
+    fit = ergm.fit(graph, "edges + kstar(2)", rng=0)
+    draws = fit.simulate(400, keep="statistics", rng=0).statistics
+    gaps = (draws.mean() - ergm.summary(graph, "edges + kstar(2)")) / draws.std()
+    assert fit.coefficients["kstar2"] < -0.3 and gaps.abs().max() < 0.2
+
+
+def test_two_unobserved_dyads_hardly_move_the_fit_to_a_sparse_random_graph():
+    graph = nx.fast_gnp_random_graph(3000, 0.002, seed=1)
+    whole = ergm.fit(graph, "edges + kstar(2)")
+    graph.add_edges_from([(0, 5), (3, 9)], missing=True)
+    partial = ergm.fit(graph, "edges + kstar(2)", rng=0)
+    assert "expansion" in whole.method and "Monte Carlo" in partial.method
+    assert ((partial.coefficients - whole.coefficients).abs() < 0.15 * whole.standard_errors).all()
+
+
+def test_the_expansion_gives_no_estimate_that_the_complete_graph_outweighs():
+    graph = nx.fast_gnp_random_graph(2000, 0.003, seed=6)
+    with pytest.warns(ergm.ErgmWarning, match="near-complete"):
+        fit = ergm.fit(graph, "edges + kstar(2)", rng=0)
+    complete = fit.coefficients @ [1999 * 1000, 1999 * 1998 * 1000]
+    assert fit.log_likelihood <= fit.model.hamiltonian(graph) - complete
