@@ -24,6 +24,7 @@ ROWS = [
     ("samplk3_missing", "edges + mutual + nodematch('group')"),
     ("davis_southern_women", "edges + b1star(2)"),
     ("karate", f"edges + nodematch('club') + {GWESP}"),
+    ("samplk3", "edges + mutual + nodematch('group', diff=TRUE) + nodeifactor('group') + ctriple"),
     ("samplk3", "edges + mutual + sender"),
     ("faux.mesa.high", f"edges + nodefactor('Sex') + {SCHOOL} + {GWESP}"),
 ]

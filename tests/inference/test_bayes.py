@@ -78,14 +78,35 @@ WIDE = np.linspace(-14, 14, 141)
 COUNTS = np.column_stack([EDGES, TRIANGLES])
 
 
-@pytest.mark.parametrize("walk", [False, True])
-def test_the_posterior_is_the_exact_one(walk, monkeypatch):
-    monkeypatch.setattr(exchange, "_MOST_POOLED_COEFFICIENTS", 1 if walk else 10)
+@pytest.mark.parametrize("in_turn", [False, True])
+def test_the_posterior_is_the_exact_one(in_turn, monkeypatch):
+    if in_turn:
+        monkeypatch.setattr(exchange, "_MOST_DIRECTIONS", 1)
+        monkeypatch.setattr(exchange, "_DIRECTIONS_IN_TURN", 1)
     prior = ergm.NormalPrior(mean=[-1, 0.5], sd=[3, 2])
-    fit = fitted(kite(), "edges + triangle", prior, draws=12_000 if walk else 8000)
+    fit = fitted(kite(), "edges + triangle", prior, draws=5000 if in_turn else 8000)
     assert agrees(fit, *exact_moments(kite(), COUNTS, [WIDE, WIDE], prior))
     assert not agrees(fit, *exact_moments(kite(), COUNTS, [WIDE, WIDE], ergm.NormalPrior(0, 1.5)))
     assert (fit.monte_carlo_errors < 0.03 * fit.standard_errors).all()
+
+
+def test_many_coefficients_have_their_exact_posterior():
+    """With a coefficient for each pair of groups, the posterior is a product of curves."""
+    graph, prior = nx.gnp_random_graph(20, 0.3, seed=1), ergm.NormalPrior(0, 2)
+    nx.set_node_attributes(graph, {node: node % 4 for node in graph}, "group")
+    formula = "nodemix('group', levels2=TRUE)"
+    ties = ergm.summary(graph, formula).to_numpy()
+    complete = nx.compose(graph, nx.complete_graph(20))
+    dyads, x = ergm.summary(complete, formula).to_numpy(), WIDE[:, None]
+
+    def exact(sd):
+        weights = np.exp(ties * x - dyads * np.logaddexp(0, x) - (x / sd) ** 2 / 2)
+        weights /= weights.sum(axis=0)
+        mean = WIDE @ weights
+        return mean, np.sqrt(WIDE**2 @ weights - mean**2)
+
+    fit = fitted(graph, formula, prior, draws=3000)
+    assert len(ties) == 10 and agrees(fit, *exact(2)) and not agrees(fit, *exact(1))
 
 
 def test_the_prior_decides_where_the_likelihood_has_no_maximum():

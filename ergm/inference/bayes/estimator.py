@@ -160,7 +160,7 @@ def _run(exchange: Exchange, draws: int, thin: int, stage: str, resources: Resou
     ensemble = Ensemble(model, exchange, starts, resources)
     ensemble.tune()
     length = max(4, math.ceil(draws / chains))
-    thin *= size if exchange.pool == 1 else 1
+    thin *= math.ceil(exchange.turns / 2)
     rows = math.ceil((_BURN_IN_DRAWS + length) / exchange.yields)
     batches = ensemble.run([rows] * chains, thin, "statistics", stage)
     return np.array([batch.statistics.reshape(-1, size)[-length:] for batch in batches])

@@ -5,8 +5,8 @@ coefficients, which belong to the observed graph. Each Z then stands above and b
 
 Here a whole pool of proposals is drawn at once, and they swap with each other as well as with
 the observed graph's. Such swaps cost next to nothing, so one graph serves many of them. With
-many coefficients, two proposals are seldom near enough to swap; the pool is then a single step
-of a random walk.
+many coefficients, two proposals would seldom be near enough to swap, so each pool varies only
+a few uncorrelated directions, in turn.
 """
 
 import math
@@ -29,12 +29,12 @@ from ergm.samplers.base import Batch, Chain, Sampler, Starter
 from ergm.samplers.excursions import Excursions
 from ergm.streams import Random
 
-_MOST_POOLED_COEFFICIENTS = 10
-_LEAST_POOL, _MOST_POOL = 16, 128
+_MOST_DIRECTIONS = 5
+_DIRECTIONS_IN_TURN, _POOL_IN_TURN = 4, 12
+_LEAST_POOL = 16
 _PARTNERS = 4  # How many others in the pool a proposal should be able to swap with.
 _OFFERS_PER_MEMBER = 8
 _FREEDOM = 5  # Of Student's t, whose tails reach a skewed posterior's.
-_STRIDE = 2.4  # Of the random walk, in standard deviations over all coefficients.
 
 
 @attrs.frozen(eq=False)
@@ -54,39 +54,53 @@ class Exchange(Sampler):
     walls: Walls
 
     @property
+    def directions(self) -> int:
+        """The number of directions that one sweep varies."""
+        size = len(self.guide.mean)
+        return size if size <= _MOST_DIRECTIONS else _DIRECTIONS_IN_TURN
+
+    @property
+    def turns(self) -> float:
+        """The number of sweeps that vary every direction once."""
+        return len(self.guide.mean) / self.directions
+
+    @property
     def pool(self) -> int:
         """The number of proposals in one sweep."""
-        if (size := len(self.guide.mean)) > _MOST_POOLED_COEFFICIENTS:
-            return 1
-        acceptance = math.erfc(math.sqrt(size) / 2)
+        if self.turns > 1:
+            return _POOL_IN_TURN
         # A sweep fills in the unobserved dyads only once, so a large pool would gain little.
-        most = _LEAST_POOL if len(self.chart.canonical.terms.network.missing) else _MOST_POOL
-        return int(np.clip(_PARTNERS / acceptance, _LEAST_POOL, most))
+        if len(self.chart.canonical.terms.network.missing):
+            return _LEAST_POOL
+        acceptance = math.erfc(math.sqrt(self.directions) / 2)
+        return max(_LEAST_POOL, int(_PARTNERS / acceptance))
 
     @property
     def yields(self) -> int:
         """The number of draws from one sweep."""
-        return max(1, self.pool // 2)
+        return 1 if self.turns > 1 else self.pool // 2
 
     def prepare(self, model: ERGM) -> Starter:
         return partial(_ExchangeChain, model, self, Excursions.prepare(model))
 
-    def candidates(self, current: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """The current coordinates, followed by proposals."""
-        noise = self.guide.noise(self.pool, rng)
-        if self.pool == 1:
-            return np.vstack([current, current + _STRIDE / math.sqrt(len(current)) * noise])
-        scales = np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (self.pool, 1)))
-        return np.vstack([current, self.guide.mean + scales * noise])
+    def candidates(
+        self, current: np.ndarray, turn: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The current coordinates followed by proposals, and the log density of proposing each."""
+        count, pool = self.directions, self.pool
+        varied = (turn * count + np.arange(count)) % len(current)
+        scores = np.empty((pool + 1, count))
+        scores[0] = self.guide.scores(current)[varied]
+        scores[1:] = rng.standard_normal((pool, count))
+        scores[1:] *= np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (pool, 1)))
+        densities = -(_FREEDOM + count) / 2 * np.log1p(np.square(scores).sum(axis=1) / _FREEDOM)
+        return current + (scores - scores[0]) @ self.guide.root[varied], densities
 
     def weigh(self, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each candidate's coefficients and parameters, and its log prior over its log proposal."""
+        """Each candidate's coefficients and parameters, and its log prior within the walls."""
         points, merits = self.chart.points(candidates)
         parameters = self.chart.canonical.parameters(points)
         merits -= self.prior.squared_distances(points) / 2
-        if self.pool > 1:
-            power = (_FREEDOM + candidates.shape[1]) / 2
-            merits += power * np.log1p(self.guide.squared_distances(candidates) / _FREEDOM)
         merits -= np.logaddexp(0, self.walls.heights(parameters))
         return points, parameters, np.maximum(merits, -1e100)
 
@@ -105,7 +119,7 @@ class _ExchangeChain(Chain):
         super().__init__(model)
         self._exchange, self._rng = exchange, rng
         self._graphs = start(rng)
-        self._current = exchange.guide.mean
+        self._current, self._turn = exchange.guide.mean, 0
 
     @property
     def sweep_cost(self) -> float:
@@ -119,11 +133,11 @@ class _ExchangeChain(Chain):
         self._graphs.chain.tune()
 
     def state(self) -> Arrays:
-        return self._graphs.state() | {"current": self._current}
+        return self._graphs.state() | {"current": self._current, "turn": self._turn}
 
     def restore(self, state: Arrays) -> None:
         self._graphs.restore(state)
-        self._current = state["current"]
+        self._current, self._turn = state["current"], int(state["turn"])
 
     def sweep(self) -> None:
         self._draw()
@@ -134,16 +148,16 @@ class _ExchangeChain(Chain):
 
     def _draw(self) -> np.ndarray:
         exchange, graphs = self._exchange, self._graphs
-        candidates = exchange.candidates(self._current, self._rng)
+        candidates, densities = exchange.candidates(self._current, self._turn, self._rng)
         points, parameters, merits = exchange.weigh(candidates)
         sweeps = exchange.pacing.sweeps(candidates)
         observed = graphs.impute(parameters[0], int(sweeps[0]))
         gaps = graphs.make(parameters[1:], sweeps[1:]) - observed
         # How well each candidate suits each graph, the observed one first.
-        fits = np.column_stack([merits, finite_part(parameters) @ gaps.T])
+        fits = np.column_stack([merits - densities, finite_part(parameters) @ gaps.T])
         chosen = np.empty(exchange.yields, np.int64)
         _swap(fits, Random.seeded_by(self._rng), chosen)
-        self._current = candidates[chosen[-1]]
+        self._current, self._turn = candidates[chosen[-1]], self._turn + 1
         return points[chosen]
 
 
@@ -155,10 +169,9 @@ def _swap(fits: np.ndarray, random: Random, chosen: np.ndarray) -> None:
     for graph in range(size):
         owners[graph] = graph
     for draw in range(len(chosen)):
-        for _ in range(_OFFERS_PER_MEMBER * size if size > 2 else 0):
+        for _ in range(_OFFERS_PER_MEMBER * size):
             _offer(fits, owners, random, random.below(size), random.below(size))
             _offer(fits, owners, random, 0, random.below(size))
-        _offer(fits, owners, random, 0, 1 + random.below(size - 1))
         chosen[draw] = owners[0]
 
 

@@ -66,12 +66,13 @@ class Gaussian:
         return cls(points.mean(axis=0), np.atleast_2d(np.cov(points.T)))
 
     @cached_property
-    def _root(self) -> np.ndarray:
+    def root(self) -> np.ndarray:
+        """Rows that are uncorrelated directions, each one standard deviation long."""
         return np.linalg.cholesky(self.covariance).T
 
     @cached_property
     def _whitener(self) -> np.ndarray:
-        return np.linalg.inv(self._root)
+        return np.linalg.inv(self.root)
 
     @property
     def axes(self) -> np.ndarray:
@@ -79,13 +80,17 @@ class Gaussian:
         ups = self.covariance / np.sqrt(np.diag(self.covariance))[:, None]
         return np.vstack([ups, -ups])
 
+    def scores(self, points: np.ndarray) -> np.ndarray:
+        """How far the points lie from the mean along each row of `root`."""
+        return (points - self.mean) @ self._whitener
+
     def squared_distances(self, points: np.ndarray) -> np.ndarray:
         """How many standard deviations each row lies from the mean, squared."""
-        return np.square((points - self.mean) @ self._whitener).sum(axis=1)
+        return np.square(self.scores(points)).sum(axis=1)
 
     def noise(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Rows that are drawn from the law, less its mean."""
-        return rng.standard_normal((count, len(self.mean))) @ self._root
+        return rng.standard_normal((count, len(self.mean))) @ self.root
 
     def times(self, other: "Gaussian") -> "Gaussian":
         """The law whose density is in proportion to the product of both."""
