@@ -3,7 +3,7 @@
 The figure is for the coefficient with the fewest, as a mean over seeds, and our time includes the
 maximum-likelihood fit and the warm-up. The last column sets ergmx's posterior against ours.
 
-    python tests/benchmarks/bayes.py [--seeds 3]
+    python tests/benchmarks/bayes.py [--seeds 3] [ROW ...]
 """
 
 import argparse
@@ -49,10 +49,12 @@ def averages(runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    seeds = range(1, parser.parse_args().seeds + 1)
+    parser.add_argument("rows", nargs="*", type=int)
+    arguments = parser.parse_args()
+    seeds = range(1, arguments.seeds + 1)
     print_header("Network", "Model", "s", "ESS/s", "ergmx s", "ESS/s", "Ratio", "Largest gap, SD")
     ours(reference_network(ROWS[0][0]), ROWS[0][1], 0)
-    for name, formula in ROWS:
+    for name, formula in [ROWS[row] for row in arguments.rows] or ROWS:
         graph = reference_network(name)
         sides = partial(ours, graph, formula), partial(theirs, *for_ergmx(graph), formula)
         runs = [[timed(side, seed) for side in sides] for seed in seeds]

@@ -16,7 +16,7 @@ def school_coefficients(n):
 
 @cache
 def school(n):
-    """A clustered network in ten groups, with a mean degree near 5."""
+    """A clustered network in ten groups. The mean degree is 21 at 500 nodes and 9 at 10,000."""
     nodes = nx.empty_graph(n)
     nx.set_node_attributes(nodes, {node: node % 10 for node in nodes}, "group")
     return simulated(nodes, SCHOOL, school_coefficients(n))
