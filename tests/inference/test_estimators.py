@@ -9,7 +9,8 @@ import pytest
 from scipy import optimize, special, stats
 
 import ergm
-from ergm.inference import estimation, partition
+from ergm.inference import estimation, partition, simulation
+from ergm.inference.problem import LogValue
 
 KARATE = nx.karate_club_graph()
 CLUSTERING = "edges + nodematch('club') + gwesp(0.25, fixed=TRUE)"
@@ -93,7 +94,11 @@ def test_reciprocity_matches_its_closed_form():
     assert abs(fit.log_likelihood - counts @ [null, single, both]) < 4 * fit.log_likelihood_se < 1
 
 
-def test_intervals_cover_known_coefficients_at_their_stated_rate():
+def test_intervals_cover_known_coefficients_at_their_stated_rate(monkeypatch):
+    # Intervals do not use the log-likelihood, which would take half the time. A bound stands in.
+    monkeypatch.setattr(
+        simulation, "log_likelihood", lambda at, _: LogValue(simulation._likelihood_ceiling(at))
+    )
     nodes = nx.empty_graph(50)
     nx.set_node_attributes(nodes, {node: node % 2 for node in nodes}, "club")
     truth = np.array([-3.6, 1.0, 0.5])
