@@ -7,6 +7,7 @@ different job can never pick up the wrong piece.
 
 import hashlib
 import secrets
+import shutil
 import time
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,21 +39,21 @@ class Checkpoint:
     @classmethod
     def open(cls, given: str | Path) -> Self:
         """Use the folder that the user named, and make it if need be."""
-        folder = as_path(given)
+        checkpoint = cls(folder := as_path(given))
         try:
             folder.mkdir(parents=True, exist_ok=True)
+            checkpoint.seed()  # Fail now if nothing can be written there.
         except OSError as error:
             raise InputError(
                 f"{folder} cannot be the checkpoint's folder: {error.strerror}. Choose another."
             ) from error
-        checkpoint = cls(folder)
-        checkpoint.seed()  # Fail now if nothing can be written there.
         return checkpoint
 
     def seed(self) -> int:
         """The seed of jobs that were given none: random, but the same each time."""
-        if not (path := self.folder / "seed.npz").exists():
-            _write(path, {"seed": secrets.randbelow(2**53)})
+        path = self.folder / "ergm-seed" / "seed.npz"
+        if not path.parent.exists():
+            _write_once(path, {"seed": secrets.randbelow(2**53)})
         return int(_read(path)["seed"])
 
     def journal(self, *causes: Any) -> "Journal":
@@ -61,10 +62,14 @@ class Checkpoint:
 
 
 class Journal:
-    """The results of one piece of work so far, and the state from which it goes on."""
+    """The results of one piece of work so far, and the state from which it goes on.
+
+    The state lists its own files of results, since a twin job may be saving at other times.
+    """
 
     def __init__(self, folder: Path, name: str) -> None:
-        self._folder, self._name, self._count = folder, name, 0
+        self._folder, self._name = folder, name
+        self._results: list[int] = []
         self._saved_at, self._pause = time.monotonic(), SECONDS_BETWEEN_SAVES
 
     def read(self) -> tuple[Arrays, list[Arrays]] | None:
@@ -72,8 +77,8 @@ class Journal:
         if not self._path("state").exists():
             return None
         state = _read(self._path("state"))
-        self._count = int(state.pop("results"))
-        return state, [_read(self._path(number)) for number in range(self._count)]
+        self._results = state.pop("results").tolist()
+        return state, [_read(self._path(part)) for part in self._results]
 
     def is_due(self, finished: bool) -> bool:
         """Whether enough work is unsaved to be worth writing."""
@@ -83,9 +88,9 @@ class Journal:
     def write(self, state: Arrays, results: Arrays) -> None:
         """Add the latest results. They count once the state after them is written too."""
         start = time.monotonic()
-        _write(self._path(self._count), results)
-        self._count += 1
-        _write(self._path("state"), state | {"results": self._count})
+        self._results.append(secrets.randbits(48))
+        _write(self._path(self._results[-1]), results)
+        _write(self._path("state"), state | {"results": self._results})
         self._saved_at = time.monotonic()
         self._pause = max(SECONDS_BETWEEN_SAVES, (self._saved_at - start) / _LARGEST_SHARE_OF_TIME)
 
@@ -96,6 +101,23 @@ class Journal:
 def _write(path: Path, arrays: Arrays) -> None:
     with replacing(path) as file:
         np.savez(file, **arrays)
+
+
+def _write_once(path: Path, arrays: Arrays) -> None:
+    """Make the file and its folder. Of jobs that try at once, the first wins.
+
+    A file would be replaced by a later one, but a folder that holds something is not.
+    """
+    draft = path.parent.with_name(f".ergm-{secrets.token_hex(8)}.tmp")
+    try:
+        draft.mkdir()
+        _write(draft / path.name, arrays)
+        draft.rename(path.parent)
+    except OSError:
+        if not path.exists():
+            raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _read(path: Path) -> Arrays:

@@ -197,6 +197,38 @@ input()"""
     assert_same_fit(resumed, ergm.fit(KARATE, FORMULA, rng=3))
 
 
+def interleave(monkeypatch, name, other_job):
+    """Run `other_job` just before a job first writes a file whose name ends so."""
+    write, results = checkpoint._write, []
+
+    def late(path, arrays):
+        if path.name.endswith(name):
+            monkeypatch.setattr(checkpoint, "_write", write)
+            results.append(other_job())
+        write(path, arrays)
+
+    monkeypatch.setattr(checkpoint, "_write", late)
+    return results
+
+
+def test_jobs_that_start_together_in_one_folder_agree_on_the_seed(monkeypatch, tmp_path):
+    run = partial(ergm.sample, CLUSTERED, 6, checkpoint=tmp_path)
+    others = interleave(monkeypatch, "seed.npz", run)
+    assert_same_draws(run(), *others)
+    assert_same_draws(run(), *others)
+
+
+def test_twin_jobs_that_save_at_different_times_do_not_mix_their_results(monkeypatch, tmp_path):
+    folder = checkpoint.Checkpoint.open(tmp_path)
+    first, second = folder.journal("job"), folder.journal("job")
+    interleave(monkeypatch, "state.npz", lambda: second.write({"done": 3}, {"draws": [1, 2, 3]}))
+    first.write({"done": 2}, {"draws": [1, 2]})
+    first.write({"done": 4}, {"draws": [3, 4]})
+    state, results = folder.journal("job").read()
+    assert state == {"done": 4}
+    assert np.concatenate([part["draws"] for part in results]).tolist() == [1, 2, 3, 4]
+
+
 def test_a_damaged_checkpoint_is_named(eager_saving, tmp_path):
     ergm.sample(CLUSTERED, 4, checkpoint=tmp_path, rng=1)
     for path in tmp_path.glob("*state.npz"):
@@ -204,7 +236,7 @@ def test_a_damaged_checkpoint_is_named(eager_saving, tmp_path):
     with pytest.raises(ergm.InputError, match=r"state.npz is missing or damaged"):
         ergm.sample(CLUSTERED, 4, checkpoint=tmp_path, rng=1)
     with pytest.raises(ergm.InputError, match="cannot be the checkpoint's folder"):
-        ergm.sample(CLUSTERED, 4, checkpoint=tmp_path / "seed.npz")
+        ergm.sample(CLUSTERED, 4, checkpoint=path)
 
 
 def test_what_cannot_run_on_an_executor_is_refused():
