@@ -7,7 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import ergm
+from ergm.compiling.functions import _CacheFiles
 
 PACKAGE = Path(ergm.__file__).parent
 LAYERS = [
@@ -88,3 +91,33 @@ def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
     results.append(run(code, tmp_path))
     assert [result.stdout.strip() for result in results] == ["1", "1", "22"]
     assert ["compiling" in result.stderr for result in results] == [True, False, True]
+
+
+@pytest.fixture
+def cache_files(tmp_path):
+    return lambda source: _CacheFiles(str(tmp_path), "kernel", source_stamp=source)
+
+
+def before_code_is_written(files, happening):
+    write = files._save_data
+    files._save_data = lambda *arguments: (happening(), write(*arguments))
+
+
+def test_processes_that_compile_at_once_never_swap_their_code(cache_files):
+    mine, theirs = cache_files("source"), cache_files("source")
+    # Both find the cache empty, and their writes cross.
+    theirs._load_index = dict
+    before_code_is_written(mine, lambda: theirs.save("their processor", "their code"))
+    mine.save("my processor", "my code")
+    assert cache_files("source").load("their processor") in ("their code", None)
+    assert cache_files("source").load("my processor") in ("my code", None)
+
+
+def test_code_from_before_an_upgrade_is_never_loaded_and_is_cleared(cache_files, tmp_path):
+    cache_files("old source").save("key", "old code")
+    upgraded, seen = cache_files("new source"), []
+    before_code_is_written(upgraded, lambda: seen.append(cache_files("new source").load("key")))
+    upgraded.save("key", "new code")
+    assert seen == [None]
+    assert cache_files("new source").load("key") == "new code"
+    assert len(list(tmp_path.glob("*.nbc"))) == 1

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import re
+import secrets
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -88,7 +89,7 @@ class _Cache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file = IndexDataCacheFile(
+        self._cache_file = _CacheFiles(
             self._cache_path,
             self._impl.filename_base,
             source_stamp=_digest(function.__module__.removeprefix("ergm.")),
@@ -99,6 +100,24 @@ class _Cache(FunctionCache):
         if loaded is None:
             _announce_compiling()
         return loaded
+
+
+class _CacheFiles(IndexDataCacheFile):
+    """Numba's files, safe for processes that compile at once, as a cluster's workers do.
+
+    Numba lists a numbered file before writing it, and uses the numbers again. So a process
+    could load the code of another signature, processor or release.
+    """
+
+    def save(self, key: Any, code: Any) -> None:
+        name = self._data_name(secrets.randbits(48))
+        self._save_data(name, code)
+        self._save_index(index := self._load_index() | {key: name})
+        # At worst this takes a file that another process is about to list. It compiles again.
+        for path in Path(self._cache_path).glob(f"{Path(self._index_name).stem}.*.nbc"):
+            if path.name not in index.values():
+                with contextlib.suppress(OSError):
+                    path.unlink()
 
 
 @cache
