@@ -165,7 +165,7 @@ class Graph(Struct):
 
     def relist(self) -> None:
         """Rewrite the edge list after `remove`; undirected edges get i < j."""
-        _relist(self)
+        relist(self)
 
     @Struct.method
     def halted(self) -> bool:
@@ -428,7 +428,8 @@ def _add_all(graph: Graph, edges: np.ndarray) -> None:
 
 
 @compiled
-def _relist(graph: Graph) -> None:
+def relist(graph: Graph) -> None:
+    """`Graph.relist`, for compiled code."""
     count = 0
     for i in range(graph.n):
         for j in graph.neighbors(i):

@@ -1,4 +1,4 @@
-"""Many short runs of `Metropolis` from the observed network, each under other coefficients."""
+"""Many short runs from the observed network, each under other coefficients."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 
 from ergm.checkpoint import Arrays
-from ergm.compiling import Floats, Ints, Longs, Struct, compiled
+from ergm.compiling import Floats, Ints, Longs, Struct, compiled, helper
 from ergm.compiling.machine import wide
 from ergm.models.base import ERGM, OVERWHELMING
 from ergm.models.bound import BoundModel
 from ergm.network.compact import CompactGraph, EdgeList
-from ergm.network.graph import Graph
+from ergm.network.graph import Graph, relist
 from ergm.network.space import Space
 from ergm.samplers.base import Starter
+from ergm.samplers.glauber import Glauber, GlauberChain, scan
 from ergm.samplers.graph_chain import Tally
 from ergm.samplers.metropolis import Metropolis, MetropolisChain, Moves, fill_trace
 from ergm.samplers.mixture import Mixture
@@ -35,18 +36,20 @@ class Excursions:
         self, start: Starter, fill_in: Starter | None, home: CompactGraph, rng: np.random.Generator
     ) -> None:
         chain, filler = start(home, rng), fill_in and fill_in(home, rng)
-        assert isinstance(chain, MetropolisChain)
-        self.chain, self._filler = chain, filler
-        self._home, self._values = self._free(home.edges()), chain.tally.values.copy()
+        assert isinstance(chain, MetropolisChain | GlauberChain)
+        self.chain, self._filler, self._scans = chain, filler, isinstance(chain, GlauberChain)
+        self._home, self._values = self._movable(home.edges()), chain.tally.values.copy()
 
     @classmethod
-    def prepare(cls, model: ERGM) -> Callable[[np.random.Generator], "Excursions"]:
+    def prepare(
+        cls, model: ERGM, sampler: Metropolis | Glauber
+    ) -> Callable[[np.random.Generator], "Excursions"]:
         """Return ``start(rng)``. Proposals are made for the coefficients of `model`."""
         network, fill_in = model.network, None
         if len(network.missing):
             matching = model.space.freeing_only(network.missing)
-            fill_in = Metropolis().prepare(BoundModel(model.terms, matching, model.parameters))
-        return partial(cls, Metropolis().prepare(model), fill_in, EdgeList(network, network.edges))
+            fill_in = sampler.prepare(BoundModel(model.terms, matching, model.parameters))
+        return partial(cls, sampler.prepare(model), fill_in, EdgeList(network, network.edges))
 
     def impute(self, parameters: np.ndarray, sweeps: int) -> np.ndarray:
         """Draw the unobserved dyads again. Returns the statistics of the network with them."""
@@ -54,7 +57,7 @@ class Excursions:
             model = self._filler.model
             self._filler.retarget(BoundModel(model.terms, model.space, parameters))
             self._values = self._filler.trace(1, sweeps).statistics[0]
-            self._home = self._free(self._filler.edges())
+            self._home = self._movable(self._filler.edges())
         return self._values
 
     def make(self, parameters: np.ndarray, sweeps: np.ndarray) -> np.ndarray:
@@ -62,9 +65,15 @@ class Excursions:
         table = np.ascontiguousarray(np.clip(parameters, -OVERWHELMING, OVERWHELMING))
         trace = np.empty((len(table), table.shape[1] + 1))
         plan = _Plan(
-            home=self._home, edges=len(self._home), values=self._values, table=table, sweeps=sweeps
+            kept=0 if self._scans else len(self.chain.model.space.fixed_edges),
+            home=self._home,
+            edges=len(self._home),
+            values=self._values,
+            table=table,
+            sweeps=sweeps,
         )
-        self.chain.graph.run(_make, *self.chain.kernel_arguments, plan, trace)
+        kernel = _make_by_scans if self._scans else _make_by_moves
+        self.chain.graph.run(kernel, *self.chain.kernel_arguments, plan, trace)
         return trace[:, :-1]
 
     def state(self) -> Arrays:
@@ -79,11 +88,13 @@ class Excursions:
             marked = (key for key in state if key.startswith("filler:"))
             self._filler.restore({key.removeprefix("filler:"): state[key] for key in marked})
 
-    def _free(self, edges: np.ndarray) -> np.ndarray:
-        return edges[self.chain.model.space.is_free(edges)]
+    def _movable(self, edges: np.ndarray) -> np.ndarray:
+        # Fixed edges stay at the head of the edge list, unless a scan spoils its order.
+        return edges if self._scans else edges[self.chain.model.space.is_free(edges)]
 
 
 class _Plan(Struct):
+    kept: int
     home: Ints
     edges: int
     values: Floats
@@ -91,8 +102,38 @@ class _Plan(Struct):
     sweeps: Longs
 
 
+@helper
+def _go_home(tally: Tally, changes: Changes, graph: Graph, plan: _Plan, row: int) -> None:
+    while graph.edge_count > plan.kept:
+        graph.pop()
+    for index in range(plan.edges):
+        graph.add(wide(plan.home[2 * index]), wide(plan.home[2 * index + 1]))
+    for k in range(changes.size):
+        tally.values[k] = plan.values[k]
+        if not tally.pulls[k]:
+            tally.coefficients[k] = plan.table[row * changes.size + k]
+
+
 @compiled
-def _make(
+def _make_by_scans(
+    tally: Tally,
+    changes: Changes,
+    graph: Graph,
+    space: Space,
+    random: Random,
+    plan: _Plan,
+    trace: np.ndarray,
+) -> None:
+    for row in range(len(trace)):
+        relist(graph)
+        _go_home(tally, changes, graph, plan, row)
+        scan(tally, changes, graph, space, random, trace[row : row + 1], plan.sweeps[row], False)
+        if graph.halted():
+            return
+
+
+@compiled
+def _make_by_moves(
     tally: Tally,
     changes: Changes,
     graph: Graph,
@@ -105,14 +146,7 @@ def _make(
     trace: np.ndarray,
 ) -> None:
     for row in range(len(trace)):
-        while graph.edge_count > moves.fixed_edges:
-            graph.pop()
-        for index in range(plan.edges):
-            graph.add(wide(plan.home[2 * index]), wide(plan.home[2 * index + 1]))
-        for k in range(changes.size):
-            tally.values[k] = plan.values[k]
-            if not tally.pulls[k]:
-                tally.coefficients[k] = plan.table[row * changes.size + k]
+        _go_home(tally, changes, graph, plan, row)
         parts = tally, changes, graph, space, random, moves, mixture, rewiring
         fill_trace(*parts, trace[row : row + 1], plan.sweeps[row])
         if graph.halted():

@@ -48,8 +48,7 @@ class GlauberChain(GraphChain):
         return self.model.network.dyad_count + 1
 
     def fill(self, trace: np.ndarray, thin: int) -> None:
-        parts = self.tally, self.model.terms.changes, self.graph, self.model.space.compiled
-        self.graph.run(_fill, *parts, self.random, trace, thin, self.backward)
+        self.graph.run(scan, *self.kernel_arguments, trace, thin, self.backward)
 
     def edges(self) -> np.ndarray:
         self.graph.relist()
@@ -72,11 +71,12 @@ def _update(
     present = is_below_exp(level, 1 - level, gain) and space.has_room(graph, i, j)
     if present:
         graph.add(i, j)
-    apply(tally, changes, tally.changes, 1.0 * present - was_present)
+    if present != was_present:
+        apply(tally, changes, tally.changes, 1.0 * present - was_present)
 
 
 @compiled
-def _fill(
+def scan(
     tally: Tally,
     changes: Changes,
     graph: Graph,
@@ -86,6 +86,7 @@ def _fill(
     thin: int,
     backward: bool,
 ) -> None:
+    """For each row of `trace`, make `thin` sweeps and record the result."""
     for draw in range(len(trace)):
         sweeps = 0
         while sweeps < thin:

@@ -120,6 +120,12 @@ class GraphChain(Chain):
         """For each row of `trace`, advance by `thin` sweeps and `record` the result."""
 
     @property
+    def kernel_arguments(self) -> tuple[Struct, ...]:
+        """The structs that the chain's kernel takes."""
+        model = self.model
+        return self.tally, model.terms.changes, self.graph, model.space.compiled, self.random
+
+    @property
     def edge_count(self) -> float:
         return self.graph.edge_count
 

@@ -132,9 +132,7 @@ class MetropolisChain(GraphChain):
 
     @property
     def kernel_arguments(self) -> tuple[Struct, ...]:
-        """The structs that `fill_trace` takes."""
-        parts = self.tally, self.model.terms.changes, self.graph, self.model.space.compiled
-        return *parts, self.random, self._moves, self._mixture, self._rewiring
+        return *super().kernel_arguments, self._moves, self._mixture, self._rewiring
 
     def fill(self, trace: np.ndarray, thin: int) -> None:
         self.graph.run(fill_trace, *self.kernel_arguments, trace, thin)

@@ -10,7 +10,8 @@ import pytest
 from scipy.special import logsumexp
 
 import ergm
-from ergm.inference.bayes import exchange
+from ergm.constraints import FixedDyads
+from ergm.inference.bayes import exchange, pacing
 
 KARATE = nx.karate_club_graph()
 CLUBS = "edges + nodematch('club')"
@@ -78,8 +79,23 @@ WIDE = np.linspace(-14, 14, 141)
 COUNTS = np.column_stack([EDGES, TRIANGLES])
 
 
-@pytest.mark.parametrize("in_turn", [False, True])
-def test_the_posterior_is_the_exact_one(in_turn, monkeypatch):
+@pytest.fixture(params=["moves", "scans"])
+def auxiliary(request, monkeypatch):
+    """Make the graphs come from Metropolis or from Glauber, even where it is the slower."""
+
+    def scanning_time(problem, work, resources):
+        if request.param == "scans":
+            return pacing._measure(problem, ergm.Glauber(), 2.0, 160, resources)
+
+    monkeypatch.setattr(pacing, "_scanning_time", scanning_time)
+
+
+@pytest.mark.parametrize(
+    ("auxiliary", "in_turn"),
+    [("moves", False), ("scans", False), ("scans", True)],
+    indirect=["auxiliary"],
+)
+def test_the_posterior_is_the_exact_one(auxiliary, in_turn, monkeypatch):
     if in_turn:
         monkeypatch.setattr(exchange, "_MOST_DIRECTIONS", 1)
         monkeypatch.setattr(exchange, "_DIRECTIONS_IN_TURN", 1)
@@ -109,6 +125,29 @@ def test_many_coefficients_have_their_exact_posterior():
     assert len(ties) == 10 and agrees(fit, *exact(2)) and not agrees(fit, *exact(1))
 
 
+def test_scans_are_chosen_where_a_statistic_rests_on_few_dyads(monkeypatch):
+    chosen, prepare = set(), exchange.Excursions.prepare
+
+    def noting(model, sampler):
+        chosen.add((model.n, sampler))
+        return prepare(model, sampler)
+
+    monkeypatch.setattr(exchange.Excursions, "prepare", noting)
+    small, sparse = nx.gnp_random_graph(16, 0.3, seed=1), nx.gnm_random_graph(100, 100, seed=1)
+    for graph, formula in (small, "edges + nodecov('first') + triangle"), (sparse, "edges"):
+        nx.set_node_attributes(graph, {node: int(node == 0) for node in graph}, "first")
+        fitted(graph, formula, ergm.NormalPrior(0, 2), draws=40)
+    assert chosen == {(16, ergm.Glauber()), (100, ergm.Metropolis())}
+
+
+def test_fixed_dyads_stay_fixed(auxiliary):
+    prior, graph, fixed = ergm.NormalPrior(0, 2), kite(), FixedDyads([(3, 4), (0, 5), (1, 2)])
+    fit = fitted(graph, "edges + triangle", prior, 2000, constraints=fixed)
+    allowed = (GRAPHS[:, [3, 0, 1], [4, 5, 2]] == [1, 0, 1]).all(axis=1)
+    assert agrees(fit, *exact_moments(graph, COUNTS, [WIDE, WIDE], prior, allowed=allowed))
+    assert not agrees(fit, *exact_moments(graph, COUNTS, [WIDE, WIDE], prior))
+
+
 def test_the_prior_decides_where_the_likelihood_has_no_maximum():
     prior, path = ergm.NormalPrior(0, 3), nx.path_graph(6)
     fit = fitted(path, "edges + triangle", prior)
@@ -116,7 +155,7 @@ def test_the_prior_decides_where_the_likelihood_has_no_maximum():
     assert "rest on the prior" in fit.notes[0]
 
 
-def test_unobserved_dyads_are_summed_over():
+def test_unobserved_dyads_are_summed_over(auxiliary):
     prior, graph = ergm.NormalPrior(0, 2), kite()
     graph.add_edges_from([(0, 3), (4, 5), (1, 2), (2, 5)], missing=True)
     fit = fitted(graph, "edges + triangle", prior)
@@ -124,7 +163,7 @@ def test_unobserved_dyads_are_summed_over():
     assert not agrees(fit, *exact_moments(kite(), COUNTS, [WIDE, WIDE], prior))
 
 
-def test_constraints_and_offsets_are_obeyed():
+def test_constraints_and_offsets_are_obeyed(auxiliary):
     prior, bounded = ergm.NormalPrior(0, 2), GRAPHS.sum(axis=2).max(axis=1) <= 3
     fit = fitted(
         kite(), "offset(edges) + triangle", prior, offsets=[0.5], constraints="bd(maxout=3)"
@@ -223,7 +262,7 @@ def test_a_posterior_and_its_draws_can_be_saved(posterior, tmp_path):
     assert ergm.load(tmp_path / "draws.ergm").statistics.equals(draws.statistics)
 
 
-def test_the_result_does_not_depend_on_where_it_runs(tmp_path):
+def test_the_result_does_not_depend_on_where_it_runs(auxiliary, tmp_path):
     graph = KARATE.copy()
     graph.add_edge(0, 33, missing=True)
     options = {"method": "bayes", "draws": 200, "rng": 1}

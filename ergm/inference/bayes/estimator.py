@@ -69,7 +69,7 @@ def by_exchange(
         covariance,
         monte_carlo_errors=np.sqrt(np.diag(covariance) / effective_draws(trace, exchange.yields)),
         trace=trace,
-        autocorrelation_time=pacing.time,
+        autocorrelation_time=pacing.metropolis_time,
     )
     return Posterior(estimate, belief)
 

@@ -81,7 +81,7 @@ class Exchange(Sampler):
         return 1 if self.turns > 1 else self.pool // 2
 
     def prepare(self, model: ERGM) -> Starter:
-        return partial(_ExchangeChain, model, self, Excursions.prepare(model))
+        return partial(_ExchangeChain, model, self, Excursions.prepare(model, self.pacing.sampler))
 
     def candidates(
         self, current: np.ndarray, turn: int, rng: np.random.Generator

@@ -17,6 +17,8 @@ from ergm.inference.bayes.prior import Gaussian
 from ergm.inference.explorer import Explorer
 from ergm.inference.problem import Problem
 from ergm.resources import Resources
+from ergm.samplers.base import Sampler
+from ergm.samplers.glauber import Glauber
 from ergm.samplers.metropolis import Metropolis
 from ergm.samplers.runner import Runaway
 
@@ -26,7 +28,9 @@ _LEAST_PROPOSALS, _LEAST_PROPOSALS_WITH_FEW_DYADS = 400, 4000
 _MOST_SLOWDOWN = 30
 _MOST_OTHER_PROBES = 2  # The first terms set the density.
 _PROBED_REACH = 3.0  # In standard deviations.
-_PROBED_SIZE, _PROBED_WORK = 40, 1e4
+_CENTRAL_SIZE, _PROBED_SIZE, _PROBED_WORK = 160, 40, 1e4
+_WORK_PER_SCANNED_DYAD = 0.6  # In proposals of Metropolis.
+_LEAST_BREAK_EVEN = 1.3  # Scans take at least one sweep, and runs are rounded up.
 
 
 @attrs.frozen(eq=False)
@@ -35,16 +39,20 @@ class Pacing:
 
     Attributes
     ----------
-    time
-        The time at `center`, in sweeps.
+    sampler
+        The faster of the two at `center`.
+    time, metropolis_time
+        The time at `center` in its sweeps, and in those of `Metropolis`.
     slopes
         A row for each plane, in the chart's coordinates.
     least, most
         Bounds on the sweeps of a run.
     """
 
+    sampler: Metropolis | Glauber
     center: np.ndarray
     time: float
+    metropolis_time: float
     slopes: np.ndarray
     least: float
     most: float
@@ -52,13 +60,17 @@ class Pacing:
     @classmethod
     def at_center(cls, chart: Chart, guide: Gaussian, resources: Resources) -> Self:
         """One length for all runs."""
-        network = chart.canonical.terms.network
-        time = _measure(_problem_at(chart, guide.mean), 4.0, 4 * _PROBED_SIZE, resources)
-        few = chart.canonical.problem.space.free_count <= FEW_DYADS
-        least: float = _LEAST_PROPOSALS_WITH_FEW_DYADS if few else _LEAST_PROPOSALS
-        least /= max(len(network.edges), network.n // 2, 16)
+        problem = _problem_at(chart, guide.mean)
+        network = problem.space.network
+        sampler: Metropolis | Glauber = Metropolis()
+        time = metropolis_time = _measure(problem, sampler, 4.0, _CENTRAL_SIZE, resources)
+        updates = max(len(network.edges), network.n // 2, 16)
+        if scanning := _scanning_time(problem, time * updates, resources):
+            sampler, time, updates = Glauber(), scanning, problem.space.free_count
+        few = problem.space.free_count <= FEW_DYADS
+        least = (_LEAST_PROPOSALS_WITH_FEW_DYADS if few else _LEAST_PROPOSALS) / updates
         most = _MOST_SLOWDOWN * max(least, _TIMES_PER_RUN * time)
-        return cls(guide.mean, time, 0 * guide.mean[None], least, most)
+        return cls(sampler, guide.mean, time, metropolis_time, 0 * guide.mean[None], least, most)
 
     def across(self, chart: Chart, guide: Gaussian, resources: Resources) -> Self:
         """Lengths that follow the times in both tails of each coefficient that can slow chains."""
@@ -68,7 +80,7 @@ class Pacing:
             slowing |= np.arange(len(slowing)) < _MOST_OTHER_PROBES
         offsets = _PROBED_REACH * guide.axes[np.tile(slowing, 2)]
         problems = (_problem_at(chart, guide.mean + offset) for offset in offsets)
-        times = [_measure(each, self.time, _PROBED_SIZE, resources) for each in problems]
+        times = [_measure(p, self.sampler, self.time, _PROBED_SIZE, resources) for p in problems]
         rises = np.log(np.clip(np.divide(times, self.time), 1, None))
         slopes = np.linalg.solve(guide.covariance, offsets.T).T * rises[:, None] / _PROBED_REACH**2
         return attrs.evolve(self, center=guide.mean, slopes=np.vstack([self.slopes, slopes]))
@@ -85,9 +97,27 @@ def _problem_at(chart: Chart, coordinates: np.ndarray) -> Problem:
     return chart.canonical.problem.at(chart.points(coordinates[None])[0][0])
 
 
-def _measure(problem: Problem, guess: float, size: int, resources: Resources) -> float:
+def _scanning_time(problem: Problem, work: float, resources: Resources) -> float | None:
+    """The time of `Glauber`, if an effective draw takes it less than this many proposals.
+
+    In a small network it can take far less, since no dyad has to wait long for its turn.
+    """
+    break_even = work / (_WORK_PER_SCANNED_DYAD * problem.space.network.dyad_count)
+    if break_even < _LEAST_BREAK_EVEN or Glauber().objection(problem.local.on(problem.space)):
+        return None
+    # Each trial can show a shorter time than the last. One that runs away shows none.
+    time = break_even
+    for size in _PROBED_SIZE, _PROBED_SIZE, _CENTRAL_SIZE:
+        if (time := _measure(problem, Glauber(), time, size, resources)) >= break_even:
+            return None
+    return time
+
+
+def _measure(
+    problem: Problem, sampler: Sampler, guess: float, size: int, resources: Resources
+) -> float:
     """The autocorrelation time of the slowest statistic, from a sample of about this size."""
-    explorer = Explorer(problem.space, resources, edge_ceiling(problem.space), Metropolis())
+    explorer = Explorer(problem.space, resources, edge_ceiling(problem.space), sampler)
     explorer.stage, explorer.time = "Measuring the autocorrelation", guess
     # A chain that soon leaves for another phase needs no more time to show that.
     with suppress(Runaway):

@@ -22,6 +22,7 @@ from ergm.samplers.convergence import effective_size
 from ergm.samplers.draws import Draws
 from ergm.samplers.ensemble import Mixing
 from ergm.samplers.excursions import Excursions
+from ergm.samplers.metropolis import Metropolis
 from ergm.samplers.sample import sample
 
 if TYPE_CHECKING:
@@ -166,7 +167,7 @@ class Predictive(Sampler):
         return "the posterior predictive law"
 
     def prepare(self, model: ERGM) -> Starter:
-        start = Excursions.prepare(self.canonical.model(self.points.mean(axis=0)))
+        start = Excursions.prepare(self.canonical.model(self.points.mean(axis=0)), Metropolis())
         return partial(_PredictiveChain, model, self, start)
 
 
