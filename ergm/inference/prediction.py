@@ -1,5 +1,6 @@
 """Tie probabilities under a fitted model, and how the statistics move them."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -30,8 +31,8 @@ if TYPE_CHECKING:
 _BYTES_PER_DYAD = 120
 _VALUES_PER_CHUNK = 2**20
 _LEAST_DYADS_PER_THREAD = 10_000
-# Past this many dyads that depend on each other, marginal effects average over a sample.
-_MOST_DYADS = 2e8
+# Past this many dyads that depend on each other, marginal effects average over samples.
+_MOST_DYADS, _LEAST_SAMPLES = 2e8, 8
 # Odds up to this logarithm can be squared without overflow.
 _LARGEST_LOG_ODDS = 300.0
 
@@ -101,28 +102,37 @@ def marginal_effects(fit: "Fit", draws: int, resources: Resources) -> "pd.DataFr
     local, free = problem.local, problem.free
     model = local.on(problem.space.fixing(fit.network.missing))
     graphs = _surroundings(fit, draws, resources)
+    sampled = not _can_visit_all(model)
+    graphs = list(graphs) * (math.ceil(_LEAST_SAMPLES / len(graphs)) if sampled else 1)
     # The mean of dp / d(log-odds) over dyads, and its gradient in the free coefficients.
-    slope, gradient = 0.0, np.zeros(free.sum())
+    slopes, gradient = [], np.zeros(free.sum())
     for graph in graphs:
-        surface = _design(model, graph, resources).surface(local)
+        surface = _design(model, graph, sampled, resources).surface(local)
         tied, untied = expit(surface.log_odds), expit(-surface.log_odds)
-        weights = surface.totals * tied * untied / (fit.observations * len(graphs))
-        slope += weights.sum()
-        gradient += (weights * (untied - tied)) @ surface.points
+        weights = surface.totals * tied * untied / fit.observations
+        slopes.append(weights.sum())
+        gradient += (weights * (untied - tied)) @ surface.points / len(graphs)
+    slope, noise = np.mean(slopes), np.var(slopes) / max(len(slopes) - 1, 1)
     jacobian = slope * np.eye(len(gradient)) + np.outer(problem.values[free], gradient)
     covariance = fit.covariance.to_numpy()[np.ix_(free, free)]
     errors = np.full(len(free), np.nan)
-    errors[free] = np.sqrt(np.diag(jacobian @ covariance @ jacobian.T))
+    errors[free] = np.sqrt(
+        np.diag(jacobian @ covariance @ jacobian.T) + noise * problem.values[free] ** 2
+    )
     effects = np.where(np.isfinite(problem.values), problem.values, np.nan) * slope
     named = pd.Series(effects, fit.specification.names)
     return without_decays(fit, wald_table(named, errors, fit.estimate.naive, "effect"))
 
 
-def _design(model: ERGM, graph: CompactGraph, resources: Resources) -> Design:
-    """The design of `graph`: of all free dyads, or if they are too many, of a weighted sample."""
+def _can_visit_all(model: ERGM) -> bool:
+    few = model.space.free_count <= _MOST_DYADS or _independent(model)
+    return few and is_affordable(model.terms.independent_part, model.space)
+
+
+def _design(model: ERGM, graph: CompactGraph, sampled: bool, resources: Resources) -> Design:
+    """The design of `graph`: of all free dyads, or of a weighted sample."""
     terms, space, edges = model.terms, model.space, graph.edges()
-    few = space.free_count <= _MOST_DYADS or _independent(model)
-    if few and is_affordable(terms.independent_part, space):
+    if not sampled:
         return Design.of(terms, space, edges, resources)
     space = space.fixing(edges[_pinned(space, graph, edges, np.ones(len(edges), bool))])
     space = attrs.evolve(space, network=attrs.evolve(model.network, edges=edges))

@@ -9,7 +9,7 @@ import pytest
 
 import ergm
 from ergm import memory
-from ergm.inference import prediction
+from ergm.inference import case_control, prediction
 
 KARATE = nx.karate_club_graph()
 CURVED = "edges + nodematch('club') + gwesp(0.5)"
@@ -201,3 +201,15 @@ def test_all_dyads_of_several_networks_come_in_the_order_of_the_nodes(kind):
     assert table.index.tolist() == expected
     assert table.observed.sum() == 7
     assert np.allclose(table.probability, 7 / len(expected))
+
+
+def test_standard_errors_of_marginal_effects_include_the_error_of_the_samples(monkeypatch):
+    fit = ergm.fit(nx.karate_club_graph(), "edges + nodematch('club') + gwesp(0.25, TRUE)", rng=1)
+    whole = fit.marginal_effects()
+    monkeypatch.setattr(prediction, "_MOST_DYADS", 0)
+    monkeypatch.setattr(case_control, "_MOST_DRAWS", 8)
+    tables = [fit.marginal_effects(rng=seed).loc["edges"] for seed in range(60)]
+    spread = np.std([table.effect for table in tables])
+    claimed = np.sqrt(np.mean([table.standard_error**2 for table in tables]))
+    assert claimed == pytest.approx(np.hypot(spread, whole.standard_error["edges"]), rel=0.15)
+    assert claimed > 1.3 * whole.standard_error["edges"]
