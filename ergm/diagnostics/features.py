@@ -90,7 +90,7 @@ def _of_terms(title: str, terms: Terms, groups: np.ndarray) -> Feature:
     ]
 
     def measure(specimen: Specimen) -> Values:
-        values = terms.evaluate(specimen.edges)
+        values = specimen.evaluate(terms)
         for place, parts in summed:
             values[place] = _total(parts, specimen.edges)
         return dict(zip(names, values.tolist()))

@@ -42,7 +42,8 @@ def measure(
 
 
 def _values(features: Mapping[str, Feature], specimen: Specimen) -> dict[str, Values]:
-    return {name: feature.measure(specimen) for name, feature in features.items()}
+    # Statistics are usually listed last, and the others can use the graph that they build.
+    return {name: feature.measure(specimen) for name, feature in reversed([*features.items()])}
 
 
 def _measure_here(

@@ -39,6 +39,13 @@ class Specimen:
         """The number of edges with 0, 1, ... shared partners."""
         return self.count(counting.edgewise_partners)
 
+    def evaluate(self, terms: Terms) -> np.ndarray:
+        """The statistics. If a graph is built for them, it serves later counts too."""
+        if terms.dyad_independent:
+            return terms.evaluate(self.edges)
+        vars(self)["_graph"], values = terms.build(self.edges)
+        return values
+
     def count(self, kernel: Callable[..., None], *arguments: Any) -> np.ndarray:
         """The counts that a kernel of `counting` makes, up to the last that is not zero."""
         counts = np.zeros(self.network.n + 1, np.int64)
@@ -182,7 +189,7 @@ class _Triads:
 
     def _directed(self, specimen: Specimen) -> dict[Any, int]:
         network, edges = self.network, specimen.edges
-        values = map(int, self._terms.evaluate(edges))
+        values = map(int, specimen.evaluate(self._terms))
         counts = {name.rpartition(".")[2]: value for name, value in zip(self._terms.names, values)}
         if self.groups.any():
             # Each tied dyad also made a triad with every node of the other groups.

@@ -64,6 +64,10 @@ class Encoder:
         return {tag: contents}
 
     def _each(self, items: Any) -> list[Any]:
+        items = list(items)
+        kinds = set(map(type, items))
+        if kinds <= {str, int, bool} or (kinds == {float} and math.isfinite(sum(items))):
+            return items
         return [self.encode(item) for item in items]
 
     def _standard(self, value: Any) -> tuple[str, Any] | None:

@@ -64,7 +64,7 @@ def read_matrix(sheet: Sheet, options: Options) -> Ties:
     weights = values.entries(body, cells, options, "Write 0, 1, a weight, or NA if unobserved.")
     read = np.ones(cells.shape, bool) if two_mode else _part_to_read(body, cells, weights, options)
     dyads = read if two_mode else read & ~np.eye(height, dtype=bool)
-    blank = ~cells.astype(bool) & dyads
+    blank = (cells == "") & dyads
     if blank.any() and ((weights == 0) & dyads & ~blank).any():
         raise body.error(
             blank.any(axis=1).argmax(),

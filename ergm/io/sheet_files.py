@@ -8,6 +8,7 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ from ergm.io.sheets import ID_NAMES, TOP_ROWS, Sheet, plain
 _COMMENT = re.compile(r"\n[#%]+(?: .*)?$", re.MULTILINE)
 _FILLED_LINE = re.compile(r"^.*\S.*", re.MULTILINE)
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?$', re.MULTILINE)
+# White space, and the quote, which lets a cell hold line ends and separators.
+_PADDING = set(' \t\r\v\f\x1c\x1d\x1e\x1f"')
 
 
 def read_sheet(path: Path, options: Options, sheet: str | None, role: str) -> Sheet:
@@ -31,7 +34,7 @@ def read_sheet(path: Path, options: Options, sheet: str | None, role: str) -> Sh
     if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".rds", ".rda", ".rdata", ".gz", ".zip"):
         raise InputError(f"{path}: {suffix} files cannot be read. Save it as .xlsx or .csv.")
     if suffix in (".xlsx", ".xlsm"):
-        return _grid(path, _workbook_rows(path, sheet, role), None)
+        return _grid(path, _workbook_rows(path, sheet, role), None, padded=True)
     if sheet is not None:
         raise InputError(f"{path} is not a workbook, so it has no sheet {sheet!r}. Leave it out.")
     text = unicodedata.normalize("NFC", read_text(path, options.encoding))
@@ -40,7 +43,8 @@ def read_sheet(path: Path, options: Options, sheet: str | None, role: str) -> Sh
     if hint := _SEPARATOR_HINT.match(text):
         text, separator = text[hint.end() :], separator or hint[1]
     separator = separator or _find_separator(path, text, role)
-    return _grid(path, _text_rows(path, text, separator), separator)
+    padded = not text.isascii() or any(mark in text for mark in _PADDING - {separator})
+    return _grid(path, _text_rows(path, text, separator), separator, padded)
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -65,6 +69,7 @@ def _find_separator(path: Path, text: str, role: str) -> str:
     """The separator that splits the most lines into equally many cells."""
     lines = [line[0][:100_000] for line in islice(_FILLED_LINE.finditer(text), TOP_ROWS)]
 
+    @cache
     def agreement(separator: str) -> int:
         widths = Counter(len(next(_split([line], separator), [])) for line in lines)
         return max((count for width, count in widths.items() if width > 1), default=0)
@@ -76,7 +81,7 @@ def _find_separator(path: Path, text: str, role: str) -> str:
     if role == "nodes" and any(plain(line) in ID_NAMES and best not in line for line in lines):
         return best if 2 * agreement(best) > len(lines) else "\t"
     # A comma between digits may be a decimal comma, and a tab may be mere white space.
-    if 2 * holding(r"[;|]|(?<!\d),|,(?!\d)") >= len(lines) or agreement(" ") < agreement(best):
+    if agreement(" ") < agreement(best) or 2 * holding(r"[;|]|(?<!\d),|,(?!\d)") >= len(lines):
         return best
     if best == "\t" and 2 * agreement(best) > len(lines):
         return best
@@ -129,7 +134,7 @@ def _cell_text(value: Any) -> str:
     return "" if value is None else unicodedata.normalize("NFC", str(value))
 
 
-def _grid(path: Path, rows: Iterable[list[str]], separator: str | None) -> Sheet:
+def _grid(path: Path, rows: Iterable[list[str]], separator: str | None, padded: bool) -> Sheet:
     flat: list[str] = []
     lengths: list[int] = []
     for row in rows:
@@ -141,18 +146,26 @@ def _grid(path: Path, rows: Iterable[list[str]], separator: str | None) -> Sheet
     numbers = np.flatnonzero(widths)
     width = int(widths.max(initial=0))
     _require_cells(path, len(numbers) * width)
-    cells = np.fromiter(map(str.strip, flat), object, len(flat))
+    cells = np.fromiter(map(str.strip, flat) if padded else flat, object, len(flat))
     if cells.size < len(numbers) * width:
         listed, cells = cells, np.full((len(numbers), width), "", object)
         cells[np.arange(width) < widths[numbers, None]] = listed
     cells = cells.reshape(len(numbers), width)
-    filled = cells.astype(bool)
-    if not filled.any():
+    used, columns = _filled_rows(cells), _filled_rows(cells.T)
+    if not used.any():
         raise InputError(f"{path} is empty. Check that it is the right file.")
-    used, columns = filled.any(axis=1), filled.any(axis=0)
     if not (used.all() and columns.all()):
         cells = cells[np.ix_(used, columns)]
     return Sheet(path, cells, numbers[used] + 1, separator)
+
+
+def _filled_rows(cells: np.ndarray) -> np.ndarray:
+    """Which rows hold any text. Most show it in their first cells."""
+    filled, start = np.zeros(len(cells), bool), 0
+    while start < cells.shape[1] and not filled.all():
+        filled[~filled] = (cells[~filled, start : 4 * start + 1] != "").any(axis=1)
+        start = 4 * start + 1
+    return filled
 
 
 def _require_cells(path: Path, count: int) -> None:
