@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from ergm.inference.problem import Estimate, LogValue, Problem
-from ergm.models.two_star.model import NAMES, TwoStarModel, as_two_star
+from ergm.models.two_star.model import NAMES, TwoStarModel, as_two_star, theta2_error
 from ergm.network.network import Network
 
 _MOST_ERROR = 0.004
@@ -44,7 +44,7 @@ def by_expansion(problem: Problem) -> Estimate | None:
     v, order = 1 - m**2, [NAMES.index(name) for name in local.terms.names]
     # In the field atanh(m) and θ2, the likelihood is nearly round, on these scales.
     point = np.array([math.atanh(m), theta2])
-    scales = np.array([1 / math.sqrt(v * network.dyad_count), (1 / v - theta2) / network.n**0.5])
+    scales = np.array([1 / math.sqrt(v * network.dyad_count), theta2_error(network, theta2)])
     if theta2 > 3 * scales[1] or theta2 * v > _MOST_FEEDBACK:
         return None
 

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from ergm.models.base import ERGM
-from ergm.models.two_star.model import as_two_star, complement_statistics
+from ergm.models.two_star.model import as_two_star, complement_statistics, theta2_error
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.space import SampleSpace
 from ergm.resources import Resources
@@ -189,9 +189,7 @@ def may_have_two_wells(model: ERGM) -> bool:
     """Whether it is a two-star model whose θ2 is less than three standard errors below 0."""
     if (two_star := as_two_star(model)) is None:
         return False
-    density = len(model.network.edges) / model.network.dyad_count
-    feedback = two_star.theta2 * 4 * density * (1 - density)
-    return feedback * math.sqrt(model.n) > -3 * (1 - feedback)
+    return two_star.theta2 > -3 * theta2_error(model.network, two_star.theta2)
 
 
 def explorers_of(space: SampleSpace, resources: Resources, ceiling: float) -> list[Explorer]:

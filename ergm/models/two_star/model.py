@@ -169,3 +169,10 @@ def complement_statistics(model: ERGM, statistics: np.ndarray) -> np.ndarray:
         dyads - 2 * statistics[..., edges]
     )
     return result
+
+
+def theta2_error(network: Network, theta2: float) -> float:
+    """The standard error of an estimate of θ2 near this value, at the network's density."""
+    density = len(network.edges) / network.dyad_count
+    spin_variance = 4 * density * (1 - density)
+    return (1 / spin_variance - theta2) / math.sqrt(network.n) if spin_variance else math.inf
