@@ -23,7 +23,7 @@ from ergm.samplers.convergence import r_hat
 from ergm.samplers.runner import Runaway
 
 # Monte Carlo errors, in standard errors: the aim, and what will do once much work is spent.
-AIMED_ERROR, AIMED_ERROR_IF_LARGE = 0.03, 0.06
+AIMED_ERROR, AIMED_ERROR_IF_LARGE = 0.03, 0.04
 _MOST_ERROR = 0.09
 
 _MOST_ITERATIONS = 60

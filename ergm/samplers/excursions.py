@@ -19,6 +19,7 @@ from ergm.samplers.graph_chain import Tally
 from ergm.samplers.metropolis import Metropolis, MetropolisChain, Moves, fill_trace
 from ergm.samplers.mixture import Mixture
 from ergm.samplers.rewiring import Rewiring
+from ergm.samplers.rota import shuffle
 from ergm.statistics.terms import Changes
 from ergm.streams import Random
 
@@ -147,6 +148,8 @@ def _make_by_moves(
 ) -> None:
     for row in range(len(trace)):
         _go_home(tally, changes, graph, plan, row)
+        if moves.rota.length:
+            shuffle(graph, plan.kept, random)
         parts = tally, changes, graph, space, random, moves, mixture, rewiring
         fill_trace(*parts, trace[row : row + 1], plan.sweeps[row])
         if graph.halted():

@@ -15,6 +15,7 @@ from ergm.compiling.machine import prefetch, shifted, wide
 from ergm.network.graph import Graph
 from ergm.samplers.mixture import Mixture, choose, draw
 from ergm.samplers.proposals import random_end
+from ergm.samplers.rota import Rota
 from ergm.streams import Random
 
 #: A graph with fewer edges stays in the processor's cache.
@@ -58,12 +59,12 @@ class Foresight(Struct):
 
 
 @helper
-def for_death(foresight: Foresight, graph: Graph, fixed: int, random: Random) -> Random:
-    """The stream from which to pick an edge, past the first `fixed`, by `steady_below`."""
+def for_death(foresight: Foresight, graph: Graph, fixed: int, rota: Rota, random: Random) -> Random:
+    """The stream from which to pick an edge, past the first `fixed`, by `Rota.pick`."""
     if not foresight.active:
         return random
     if not foresight.deaths.rehearsed:
-        _rehearse_deaths(foresight, graph, fixed)
+        _rehearse_deaths(foresight, graph, fixed, rota)
     foresight.deaths.rehearsed -= 1
     return _next_move(foresight, foresight.deaths)
 
@@ -86,10 +87,10 @@ def _next_move(foresight: Foresight, stream: _Stream) -> Random:
 
 
 @subroutine
-def _rehearse_deaths(foresight: Foresight, graph: Graph, fixed: int) -> None:
+def _rehearse_deaths(foresight: Foresight, graph: Graph, fixed: int, rota: Rota) -> None:
     stream, start = foresight.deaths, foresight.deaths.seeds.counter
     for k in range(_BLOCK):
-        index = fixed + _next_move(foresight, stream).steady_below(graph.edge_count - fixed)
+        index = fixed + rota.pick(graph.edge_count - fixed, _next_move(foresight, stream), k)
         foresight.nodes[2 * k], foresight.nodes[2 * k + 1] = 2 * index, 2 * index + 1
     _fetch_ends(foresight, graph, wide(2 * _BLOCK))
     stream.seeds.counter, stream.rehearsed = start, _BLOCK

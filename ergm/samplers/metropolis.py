@@ -30,6 +30,7 @@ from ergm.samplers.graph_chain import (
 from ergm.samplers.mixture import Mixture, best_weights, draw, probability, survey
 from ergm.samplers.proposals import Births, Proposal, TieNoTie, proposals_for
 from ergm.samplers.rewiring import MAX_TOGGLES, Rewiring, plan
+from ergm.samplers.rota import Rota
 from ergm.statistics.terms import Changes
 from ergm.streams import Random
 
@@ -51,7 +52,7 @@ def _as_proposals(given: Sequence[Proposal] | None) -> tuple[Proposal, ...] | No
 
 @attrs.frozen
 class Metropolis(Sampler):
-    """Removes a random edge, or adds one that a proposal picks. It serves every model.
+    """Removes an edge, or adds one that a proposal picks. It serves every model.
 
     A sweep makes about as many proposals as the graph has edges. Its length and the weights
     of the proposals are set during burn-in, and then stay fixed.
@@ -93,6 +94,7 @@ class Moves(Struct):
     per_sweep: int
     removed: Longs
     added: Longs
+    rota: Rota
     foresight: Foresight
 
 
@@ -115,6 +117,7 @@ class MetropolisChain(GraphChain):
         self._rewiring = Rewiring.of(space)
         readers = [*births, *(part.change for part in model.terms.parts)]
         self._moves = Moves(
+            rota=Rota(),
             foresight=Foresight.of(model.n, readers, self.random),
             fixed_edges=len(space.fixed_edges),
             removed=isolated(2 * MAX_TOGGLES, np.int64),
@@ -176,6 +179,8 @@ class MetropolisChain(GraphChain):
         moves.foresight.active = self._free_edges >= LEAST_EDGES and not self.graph.words
         rewirings = self._rewiring_share()
         moves.rewirings_end = rewirings
+        # Rewiring moves edges to the end of the list by where they lie, which spoils a rota.
+        moves.rota.fit(self.graph, moves.fixed_edges, self.random, wanted=not rewirings)
         if space.has_one_size:
             moves.deaths_start, moves.births_end = rewirings, 1.0
             return
@@ -219,7 +224,9 @@ def _step(
         if removals > free:
             return False
         if removals:
-            victim = for_death(moves.foresight, graph, moves.fixed_edges, random).steady_below(free)
+            stream = for_death(moves.foresight, graph, moves.fixed_edges, moves.rota, random)
+            victim = moves.rota.pick(free, stream, 0)
+            moves.rota.advance()
             graph.swap_edges(moves.fixed_edges + victim, graph.edge_count - 1)
         ratio = 1.0
 

@@ -12,7 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ergm
+from ergm.constraints import FixedDyads
 from ergm.proposals import Births, Informed, Proposal, Reciprocal, TieNoTie, Triadic
+from ergm.samplers.rota import Rota
 
 
 class PlainGibbsChain(ergm.Chain):
@@ -113,6 +115,34 @@ def test_the_persistent_chain_of_larger_networks_follows_the_model(kind, monkeyp
     model = ergm.GeneralModel(*NETWORKS[kind], [-0.8, 0.2, 0.3, 0.2])
     draws = draws_of(model, ergm.Metropolis(), count=20_000)
     assert p_value(draws) > LEVEL > p_value(draws, model.with_coefficients([-0.75, 0.2, 0.3, 0.2]))
+
+
+@pytest.mark.parametrize(
+    ("length", "persists", "constraints"),
+    [(3, True, None), (7, True, FixedDyads([(0, 1)])), (7, False, None), (5, False, "edges")],
+)
+def test_removing_edges_in_turn_follows_the_model(length, persists, constraints, monkeypatch):
+    monkeypatch.setattr(Rota, "fit", lambda rota, *_, **__: setattr(rota, "length", length))
+    monkeypatch.setattr("ergm.samplers.metropolis._MANY_DYADS", 0 if persists else 100)
+    monkeypatch.setattr("ergm.samplers.metropolis._SPARSE", 0)
+    graph, formula = with_attributes(nx.path_graph(5)), NETWORKS["undirected"][1]
+    model = ergm.GeneralModel(graph, formula, [-0.8, 0.2, 0.3, 0.2], constraints)
+    draws = draws_of(model, ergm.Metropolis(), count=20_000)
+    assert p_value(draws) > LEVEL > p_value(draws, model.with_coefficients([-0.8, 0.3, 0.3, 0.2]))
+
+
+def test_large_graphs_forget_sooner_by_removing_edges_in_turn(monkeypatch):
+    model = ergm.GeneralModel(nx.gnm_random_graph(5000, 12_500, seed=1), "edges", [np.log(0.001)])
+
+    def survivors():
+        options = {"sampler": ergm.Metropolis(), "chains": 1, "burn_in": 0, "thin": 2, "rng": 1}
+        edges = ergm.sample(model, **options).compact_graphs[0].edges()
+        return np.isin(model.network.keys(model.network.edges), model.network.keys(edges)).mean()
+
+    in_turn = survivors()
+    monkeypatch.setattr("ergm.samplers.rota.LEAST_EDGES", np.inf)
+    # Two sweeps offer as many removals as there are edges.
+    assert survivors() == pytest.approx(np.exp(-1), abs=0.03) and in_turn < 0.15
 
 
 @pytest.mark.parametrize("sampler", TWO_STAR_SAMPLERS, ids=repr)
