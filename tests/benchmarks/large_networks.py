@@ -62,7 +62,11 @@ def one_fit(n, edges, peer, seed):
     if peer:
         import ergmx
 
-        fit, seconds = timed(lambda: ergmx.ergm(graph, FORMULA, eval_loglik=False, seed=seed))
+        try:
+            fit, seconds = timed(lambda: ergmx.ergm(graph, FORMULA, eval_loglik=False, seed=seed))
+        except ergmx.DegeneracyError:
+            print(f"ergmx gave up with seed {seed}, which is left out.")
+            return None
         return seconds, list(dict(fit.coef).values())
     fit, seconds = timed(lambda: ergm.fit(graph, FORMULA, progress=False, rng=seed))
     return seconds, fit.coefficients.tolist()
@@ -71,7 +75,7 @@ def one_fit(n, edges, peer, seed):
 def beside_peer(n, edges, errors):
     runs = [[apart(one_fit, n, edges, peer, seed) for peer in (0, 1)] for seed in range(1, 6)]
     for name, side in zip(("ergm", "ergmx"), zip(*runs)):
-        seconds, estimates = zip(*side)
+        seconds, estimates = zip(*filter(None, side))
         error = np.sqrt(np.mean(np.var(estimates, axis=0, ddof=1) / errors**2))
         times = ", ".join(f"{each:.1f}" for each in seconds)
         print(f"{name}, n = {n:,}: median {np.median(seconds):.1f} s of {times}; error {error:.3f}")
