@@ -20,7 +20,7 @@ import numpy as np
 import ergm
 from ergm.compiling import Struct
 from ergm.errors import InputError
-from ergm.files import as_path, replacing
+from ergm.files import as_path, draft_of, replacing
 
 Arrays: TypeAlias = dict[str, Any]
 
@@ -108,7 +108,7 @@ def _write_once(path: Path, arrays: Arrays) -> None:
 
     A file would be replaced by a later one, but a folder that holds something is not.
     """
-    draft = path.parent.with_name(f".ergm-{secrets.token_hex(8)}.tmp")
+    draft = draft_of(path.parent)
     try:
         draft.mkdir()
         _write(draft / path.name, arrays)

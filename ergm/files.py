@@ -18,13 +18,18 @@ def as_path(given: Any) -> Path:
     return Path(given).expanduser()
 
 
+def draft_of(path: Path) -> Path:
+    """An unused name beside `path`, so that one rename can put the draft in its place."""
+    return path.with_name(f".ergm-{secrets.token_hex(8)}.tmp")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` once the block has ended without error."""
     target = path.resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is a folder or a device. Give the name of a file.")
-    temporary = target.with_name(f".ergm-{secrets.token_hex(8)}.tmp")
+    temporary = draft_of(target)
     try:
         with temporary.open("xb") as file:
             if target.exists():
