@@ -46,6 +46,7 @@ lazy from ergm.samplers.toggling.metropolis import Metropolis
 lazy from ergm.statistics.base import Statistic
 lazy from ergm.statistics.checking import check_statistic
 lazy from ergm.statistics.summary import summary
+lazy from ergm.statistics.valued import ValuedStatistic
 
 __version__ = "0.2.0"
 __all__ = [name for name in dir() if name[0] != "_"]

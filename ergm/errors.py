@@ -49,7 +49,7 @@ class DegeneracyError(ConvergenceError):
     @cached_property
     def graph(self) -> Any:
         """A NetworkX graph of the kind that takes over, or None if none was seen."""
-        return self._rival and self._rival.network.to_networkx(self._rival.edges())
+        return self._rival and self._rival.to_networkx()
 
 
 class NoEstimateError(ErgmError):

@@ -42,7 +42,7 @@ def edge_ceiling(space: SampleSpace) -> float:
         return math.inf
     network, fixed = space.network, len(space.fixed_edges)
     seen = max(space.free_count - len(network.missing), 1)
-    observed = (len(network.edges) - fixed) * space.free_count / seen
+    observed = (network.most_ties - fixed) * space.free_count / seen
     most = min(5 * observed + 100, 0.3 * observed + 0.7 * space.free_count)
     return fixed + most if 2 * observed < space.free_count else math.inf
 
@@ -54,7 +54,7 @@ def ran_away(
 
     `stable` is the last model at which they stayed, with its mean statistics.
     """
-    gap = model.terms.evaluate(reached.edges()) - model.terms.observed
+    gap = model.terms.evaluate(reached) - model.terms.observed
     evidence = (
         f"At {_coefficients(model)}, simulated graphs run away from the observed "
         f"{len(model.network.edges):,} edges to {len(reached.edges()):,}, where "
@@ -112,6 +112,8 @@ def second_mode(model: ERGM, edge_counts: np.ndarray, weights: np.ndarray) -> st
     squares = weights * (densities - weights @ densities) ** 2
     if squares[far].sum() <= 0.01 * squares.sum() or weights[between].sum() > 0.2 * share:
         return None
+    if network.is_valued and share > 0.5:
+        return None  # A model of values need not match the number of ties.
     density = weights[far] @ densities[far] / share
     percent = float(f"{100 * share:.2g}")
     kind = "near-complete" if density > 0.8 else "near-empty" if density < 0.2 else "other"
@@ -139,6 +141,12 @@ def _replacement(name: str) -> str:
     for start, tamer in _TAMER.items():
         if name.startswith(start):
             return f"Try {tamer} in place of {name}."
+    if name.startswith(("transitiveweights", "cyclicalweights")) and "min.max.min" not in name:
+        return f"Try {name.partition('.')[0]}('min', 'max', 'min') in place of {name}."
+    if name.startswith(("transitiveweights", "cyclicalweights", "mutual.")) or "covar" in name:
+        return f"Try terms such as nonzero, CMP or nodefactor that explain part of {name}."
+    if name.startswith("B("):
+        return _replacement(name.partition(")~")[2])
     if name.startswith("gw"):
         return f"Try a smaller decay in {name}, or add terms such as nodematch that explain groups."
     return f"Try a term that levels off, such as {_GWESP}, in place of {name}."

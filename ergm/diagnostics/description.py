@@ -21,6 +21,8 @@ _WORTH_OF_A_NAME = 1.3
 def describe(model: ERGM, graph: CompactGraph) -> str:
     """A clause such as "the 20 nodes with g = 0 form a clique"."""
     network, regions = model.network, regions_of(model)
+    if network.is_valued and not isinstance(graph, RandomBlock):
+        return _of_values(regions, graph)
     if isinstance(graph, RandomBlock):
         found = Regions.of(1 - np.isin(np.arange(network.n), graph.nodes))
         named = (pair for each in regions for pair in zip(each.members, each.labels))
@@ -30,6 +32,26 @@ def describe(model: ERGM, graph: CompactGraph) -> str:
     edges = graph.edges()
     regions += [_core(network, edges)] * (0 < len(edges) <= MOST_EDGES)
     return max([*_of_regions(network, regions, edges), *_of_hubs(network, edges)])[1]
+
+
+def _of_values(partitions: list[Regions], graph: CompactGraph) -> str:
+    """Where the mean value has moved most."""
+    network, found = graph.network, []
+    both = graph, EdgeList(network, network.edges)
+    for regions in [
+        Regions.of(np.zeros(network.n, int)),
+        *partitions,
+        _core(network, graph.edges()),
+    ]:
+        dyads = regions.dyad_counts(SampleSpace.whole(network)).clip(1)
+        means = [
+            np.bincount(regions.holding(x.edges()) + 1, x.values(), len(dyads) + 1)[1:] / dyads
+            for x in both
+        ]
+        for nodes, label, count, mean, seen in zip(regions.members, regions.labels, dyads, *means):
+            text = f"values average {mean:.3g} among {_subject(network, nodes, label)}"
+            found.append((count * (mean - seen) ** 2, f"{text}, against {seen:.3g} in the data"))
+    return max(found, default=(0, "the values differ from those in the data"))[1]
 
 
 def _surprise(density: np.ndarray, observed: np.ndarray) -> np.ndarray:
@@ -57,7 +79,7 @@ def _of_regions(
 
 def _core(network: Network, edges: np.ndarray) -> Regions:
     """The connected parts of the graph's most cohesive nodes."""
-    graph = nx.Graph(edges.tolist())
+    graph = nx.Graph(edges[:MOST_EDGES].tolist() or [(0, 1)])
     cores = nx.core_number(graph)
     inner = graph.subgraph(v for v, core in cores.items() if core >= 0.75 * max(cores.values()))
     codes = np.arange(network.n)
@@ -81,14 +103,18 @@ def _of_hubs(network: Network, edges: np.ndarray) -> Iterator[tuple[float, str]]
         yield score, f"{subject}, tied to {shares[hubs].mean():.0%} of the others"
 
 
+def _subject(network: Network, nodes: np.ndarray, label: str) -> str:
+    if len(nodes) == network.n:
+        return f"all {network.n:,} nodes"
+    if label:
+        return f"the {len(nodes):,} nodes with {label}"
+    return f"{len(nodes):,} nodes ({listing((network.labels[k] for k in nodes), 3)})"
+
+
 def _in_words(
     network: Network, nodes: np.ndarray, label: str, density: float, observed: float
 ) -> str:
-    subject = f"the {len(nodes):,} nodes with {label}"
-    if len(nodes) == network.n:
-        subject = f"all {network.n:,} nodes"
-    elif not label:
-        subject = f"{len(nodes):,} nodes ({listing((network.labels[k] for k in nodes), 3)})"
+    subject = _subject(network, nodes, label)
     if density > 0.85:
         return f"{subject} form {'a clique' if density > 0.98 else 'nearly a clique'}"
     return f"{subject} have density {density:.2g} among them, against {observed:.2g} in the data"

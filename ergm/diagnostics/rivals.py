@@ -38,6 +38,12 @@ class Rival:
     log_weight: float
 
 
+def observed_weight(model: ERGM) -> float:
+    """The log of the observed network's unnormalised probability."""
+    network = model.network
+    return float(model.weights @ model.terms.observed) + network.log_reference(network.values)
+
+
 def bounded(model: ERGM, guess: Candidate, log_likelihood: float) -> Rival:
     """A candidate as a rival, at the weight that its bound and the fit's log-likelihood give it."""
     observed = model.terms.observed
@@ -45,6 +51,7 @@ def bounded(model: ERGM, guess: Candidate, log_likelihood: float) -> Rival:
     if model.space.dyad_independent:
         # Given the rest of the network, only the dyads that change count. Those may fit badly.
         share = max(share, -_MISFIT * (guess.replaced + 10))
+    share -= model.network.log_reference(model.network.values)
     return Rival(guess.graph, guess.statistics - observed, guess.lead(model, observed) + share)
 
 

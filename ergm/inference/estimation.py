@@ -27,15 +27,18 @@ from ergm.inference.exact.estimators import by_enumeration, by_pseudo_likelihood
 from ergm.inference.exact.sandwich import with_sandwich
 from ergm.inference.history import read_start
 from ergm.inference.mcmle.estimator import by_simulation
+from ergm.inference.mcmle.failures import lawless_estimate
 from ergm.inference.problem import Estimate, Problem
 from ergm.inference.results.fit import Fit
 from ergm.inference.tapering import by_tapering, tapered
 from ergm.inference.two_star.estimator import by_two_star
 from ergm.inference.uninformed import without_uninformed
 from ergm.models.pooling import specification_for
+from ergm.models.valued.existence import divergence
 from ergm.runtime import threads
 from ergm.runtime.resources import CHAINS, Resources
 from ergm.runtime.streams import Seed
+from ergm.statistics.response import Response
 
 #: For each method, the estimators to try in turn. One that cannot serve a problem returns None.
 ESTIMATORS: dict[str, tuple[Callable[[Problem, Resources], Estimate | None], ...]] = {
@@ -48,6 +51,8 @@ def fit(
     graph: Any,
     statistics: Any,
     *,
+    response: str | None = None,
+    reference: Any = None,
     method: str = "mle",
     constraints: Any = None,
     offsets: Any = None,
@@ -72,6 +77,12 @@ def fit(
         The network, or a list of networks that share the coefficients.
     statistics
         A formula, or a list of statistics.
+    response
+        For valued ties, the edge attribute that holds the values. A dyad without an edge has 0.
+    reference
+        The values that are possible, and their law when all coefficients are 0: "Poisson",
+        "Geometric", "Binomial(3)", "DiscUnif(0, 5)", "Unif(0, 1)" or "StdNormal". Without a
+        `response`, it takes that to be "weight".
     method
         "mle" for maximum likelihood: exact where it can be, otherwise by Monte Carlo.
         "mple" for maximum pseudo-likelihood, which is quick but less accurate.
@@ -125,7 +136,9 @@ def fit(
         raise InputError("sandwich=True corrects the errors of method='mple'; others need none.")
     if taper is not None and method != "mle":
         raise InputError("taper belongs to method='mle'. Leave out one of the two.")
-    specification = specification_for(graph, statistics, constraints)
+    specification = specification_for(
+        graph, statistics, constraints, Response.of(response, reference)
+    )
     if specification.tangents and (method == "bayes" or taper is not None):
         raise InputError("A nonlinear or bounded Curve takes no prior or taper. Use method='mle'.")
     problem = Problem.of(specification, offsets)
@@ -171,4 +184,7 @@ def _watched(problem: Problem, seconds: float | None) -> Iterator[None]:
 
 
 def _estimate(problem: Problem, method: str, resources: Resources) -> Estimate:
-    return next(filter(None, (each(problem, resources) for each in ESTIMATORS[method])))
+    estimate = next(filter(None, (each(problem, resources) for each in ESTIMATORS[method])))
+    if cause := divergence(estimate.problem.model):
+        raise lawless_estimate(cause)
+    return estimate

@@ -12,7 +12,7 @@ from ergm.inference.problem import Estimate, Problem
 from ergm.inference.two_star.integral import two_star_log_partition
 from ergm.models.bound import BoundModel, at_parameters
 from ergm.models.two_star.model import as_two_star
-from ergm.network.compact import EdgeList
+from ergm.network.compact import CompactGraph
 from ergm.numerics import LogValue
 from ergm.runtime.resources import Resources
 from ergm.samplers.partition.path import Precision, log_ratio
@@ -34,15 +34,15 @@ def log_likelihood(
     the uniform law.
     """
     observation, resources, model = problem.observation, chains.resources, _model_of(problem)
-    edges = observation.graph(model, resources).edges()
-    reference, value = reference_for(model, observation.observed, edges, resources)
+    graph = observation.graph(model, resources)
+    reference, value = reference_for(model, observation.observed, graph, resources)
     whole = two_star_log_partition(model, resources, error and error / 2)
     if whole is not None:
         independent = at_parameters(model, reference)
-        shift = (model.weights - independent.weights) @ model.terms.evaluate(edges)
+        shift = (model.weights - independent.weights) @ model.terms.evaluate(graph)
         shift += independent_log_partition(independent, resources)
         whole = attrs.evolve(whole, value=whole.value - shift)
-    gain = _gain(model, reference, observation, edges, chains, Precision.of(error), whole)
+    gain = _gain(model, reference, observation, graph, chains, Precision.of(error), whole)
     return LogValue(float(value + gain.value), gain.se)
 
 
@@ -68,10 +68,10 @@ def likelihood_difference(
         (start, end), estimate = parameters[::sign], (first, second)[sign > 0]
         if (start == end)[np.isinf(start)].all():
             model, observation = BoundModel(terms, models[0].space, end), first.problem.observation
-            edges = observation.graph(model, resources).edges()
+            graph = observation.graph(model, resources)
             try:
                 chains = _chains_for(estimate, resources)
-                gain = _gain(model, start, observation, edges, chains, _FOR_DIFFERENCES)
+                gain = _gain(model, start, observation, graph, chains, _FOR_DIFFERENCES)
             except ConvergenceError:
                 return None
             return LogValue(sign * gain.value, gain.se)
@@ -110,20 +110,18 @@ def _gain(
     model: BoundModel,
     reference: np.ndarray,
     observation: Observation,
-    edges: np.ndarray,
+    graph: CompactGraph,
     chains: PersistentChains,
     precision: Precision,
     whole: LogValue | None = None,
 ) -> LogValue:
-    """The log-likelihood of `model` less that at `reference`. `edges` match the data.
+    """The log-likelihood of `model` less that at `reference`. `graph` matches the data.
 
     `whole` is the `log_ratio` over all graphs, if that is known.
     """
-    origin, matching = model.terms.evaluate(edges), LogValue(0.0)
+    origin, matching = model.terms.evaluate(graph), LogValue(0.0)
     if not observation.gives_statistics:
-        (completing := observation.chains(chains.resources)).restart(
-            [EdgeList(model.network, edges)]
-        )
+        (completing := observation.chains(chains.resources)).restart([graph])
         matching = log_ratio(model, reference, origin, completing, precision.scaled(0.5))
         precision = precision.scaled(0.85)
     whole = whole or log_ratio(model, reference, origin, chains, precision)

@@ -12,6 +12,7 @@ from ergm.errors import InputError
 from ergm.models.base import ERGM
 from ergm.models.bound import BoundModel, on_space, with_terms
 from ergm.network.compact import CompactGraph, EdgeList
+from ergm.network.responses import require_no_gaps
 from ergm.network.space import SampleSpace
 from ergm.runtime.resources import Resources
 from ergm.samplers.running.persistent import PersistentChains, Sample
@@ -40,6 +41,7 @@ class Observation(ABC):
 
     def require_information(self) -> None:
         """Raise unless the data can inform a fit."""
+        require_no_gaps(self.observed, self.space.network.edges)
         if not self.observed.free_count:
             n = self.space.network.n
             raise InputError(

@@ -11,7 +11,7 @@ from ergm.numerics import LogValue
 from ergm.runtime import threads
 from ergm.runtime.resources import Resources
 from ergm.runtime.streams import Seed, split
-from ergm.samplers.enumeration import MAX_DYADS, ExactEnumeration
+from ergm.samplers.enumeration import ExactEnumeration, can_list
 from ergm.samplers.partition.reference import independent_log_partition
 from ergm.samplers.phases.phase import Phase, total_weight
 from ergm.samplers.phases.search import weigh_phases
@@ -45,7 +45,7 @@ def log_partition(
     with Resources.open(rng, workers, progress) as resources:
         if space.dyad_independent and not parameters[~terms.independent_columns].any():
             return LogValue(independent_log_partition(model, resources))
-        if space.free_count <= MAX_DYADS:
+        if can_list(space):
             return LogValue(ExactEnumeration().law(model).log_partition)
         if not space.dyad_independent:
             raise InputError(

@@ -11,19 +11,24 @@ import attrs
 import numpy as np
 lazy import pandas as pd
 
-from ergm.errors import InputError
+from ergm.errors import InputError, finite_number
 from ergm.models.mean_field import MeanField
 from ergm.models.support import Support
-from ergm.network.convert import as_network
+from ergm.models.valued.laws import DyadLaws
+from ergm.network.compact import EdgeList
 from ergm.network.network import Network
+from ergm.network.responses import require_no_gaps
 from ergm.network.space import SampleSpace
 from ergm.numerics import expit, finite_part
 from ergm.statistics.base import Statistic
+from ergm.statistics.response import Response
 from ergm.statistics.terms import Terms
 
 
 class ERGM(ABC):
     """The law P(x) = exp(H(x)) / Z, where H(x) sums coefficients times statistics of x.
+
+    Where ties have values, H(x) also holds the log of their reference weight.
 
     A subclass supplies `network`, `statistics` and `parameters`.
     """
@@ -105,12 +110,17 @@ class ERGM(ABC):
         """A guess, made without sampling, at the size of a draw."""
         return len(self.network.edges)
 
+    def ties_of(self, graph: Any) -> EdgeList:
+        """The ties of a graph on the model's nodes, by node numbers."""
+        network = self.network
+        edges = network.edges_of(other := Response.like(network).read(graph, network.directed))
+        if changed := network.attributes_changed_in(other):
+            self._require_same_terms(attrs.evolve(network, **changed))
+        return EdgeList(network, edges, other.values if network.is_valued else None)
+
     def edges_of(self, graph: Any) -> np.ndarray:
         """The edges of a graph on the model's nodes, as rows of node numbers."""
-        edges = self.network.edges_of(other := as_network(graph, self.network.directed))
-        if changed := self.network.attributes_changed_in(other):
-            self._require_same_terms(attrs.evolve(self.network, **changed))
-        return edges
+        return self.ties_of(graph).rows
 
     def _require_same_terms(self, network: Network) -> None:
         with suppress(InputError):
@@ -126,14 +136,27 @@ class ERGM(ABC):
 
     def hamiltonian(self, graph: Any) -> float:
         """H(x), the log of the graph's unnormalised probability."""
-        return self._weigh(self.terms.evaluate(self.edges_of(graph)))
+        ties = self.ties_of(graph)
+        require_no_gaps(self.space, ties.rows)
+        return self._weigh(self.terms.evaluate(ties)) + self.network.log_reference(ties.values())
 
-    def change_statistics(self, graph: Any, u: Hashable, v: Hashable) -> pd.Series:
-        """The statistics of `graph` with the edge (u, v), less those without it."""
-        return pd.Series(self._change(graph, u, v), self.terms.names)
+    def change_statistics(
+        self, graph: Any, u: Hashable, v: Hashable, value: float = 1
+    ) -> pd.Series:
+        """The statistics of `graph` with the edge (u, v), at `value`, less those without it."""
+        if finite_number(value, "value") != 1 and not self.network.is_valued:
+            raise InputError("The ties of this model are binary. Leave out the value.")
+        return pd.Series(self._change(graph, u, v, value), self.terms.names)
 
     def edge_probability(self, graph: Any, u: Hashable, v: Hashable) -> float:
         """The probability of the edge (u, v), given all other dyads of `graph`."""
+        if self.network.is_valued:
+            ties, dyad = self.ties_of(graph), self.network.dyads([(u, v)])
+            law = DyadLaws(self.terms, ties).at(self.parameters, self.support).describe(dyad)
+            is_free = self.space.is_free(dyad)[0]
+            return float(
+                expit(law.log_odds[0]) if is_free else self.network.among(dyad, ties.rows)[0]
+            )
         log_odds = self._weigh(self._change(graph, u, v))
         if self.space.is_whole:
             return float(expit(log_odds))
@@ -144,8 +167,10 @@ class ERGM(ABC):
         toggled = others if present else np.concatenate([others, dyad])
         return float(expit(log_odds) if self.space.holds(toggled) else present)
 
-    def _change(self, graph: Any, u: Hashable, v: Hashable) -> np.ndarray:
-        return self.terms.change_statistics(self.edges_of(graph), self.network.dyads([(u, v)]))[0]
+    def _change(self, graph: Any, u: Hashable, v: Hashable, value: float = 1) -> np.ndarray:
+        dyad = self.network.dyads([(u, v)])
+        values = np.array([value], float) if self.network.is_valued else None
+        return self.terms.change_statistics(self.ties_of(graph), dyad, values)[0]
 
     def _weigh(self, values: np.ndarray) -> float:
         counted = values != 0

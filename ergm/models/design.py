@@ -5,10 +5,12 @@ from typing import Self
 import attrs
 import numpy as np
 
-from ergm.errors import InputError
 from ergm.models.bound import BoundModel
 from ergm.models.dyad_classes import DyadClasses
 from ergm.models.objective import Logistic
+from ergm.models.support import impossible_offsets
+from ergm.models.valued.design import ValuedDesign, ValuedLikelihood, distinct_dyads
+from ergm.network.compact import CompactGraph, Ties, as_graph
 from ergm.network.graph import Graph
 from ergm.network.network import no_edges
 from ergm.network.space import SampleSpace, Space
@@ -25,6 +27,7 @@ _DYADS_PER_SHARD = 100_000
 _MOST_SHARDS = 8
 _MOST_CLASSES = 1000
 _MOST_ROWS, _MOST_DYADS = 2e7, 2e9
+_MOST_VALUED_DYADS = 5e6
 #: A design of more bytes than this is not worth storing.
 SMALL_DESIGN = 2e7
 _WAY_OUT = "Use fewer statistics, or round continuous covariates so that more dyads are alike."
@@ -78,16 +81,9 @@ class Design:
         rng: np.random.Generator,
     ) -> Self:
         """The design of about `size` edges and as many other dyads, weighted to stand for all."""
-        network = space.network
-        ties = edges[space.is_free(edges)]
-        others = space.random_dyads(min(1.0, size / max(space.free_count, 1)), rng)
-        others = others[~network.among(others, ties)]
-        counts = np.array([len(ties), space.free_count - len(ties)])
-        ties = ties if len(ties) <= size else rng.choice(ties, size, replace=False)
-        rows = terms.change_statistics(edges, np.concatenate([ties, others]))
-        sizes = np.array([len(ties), len(others)])
-        totals = np.repeat(counts / sizes.clip(1), sizes)
-        return cls(rows, totals * np.repeat([1, 0], sizes), totals)
+        ties, others, totals = sample_of_dyads(space, as_graph(space.network, edges), size, rng)
+        rows = terms.change_statistics(edges, np.concatenate([ties.edges(), others]))
+        return cls(rows, totals * (np.arange(len(rows)) < len(ties.edges())), totals)
 
     def objective(self, model: BoundModel) -> Logistic:
         """The pseudo-likelihood near the coefficients of `model`."""
@@ -101,6 +97,31 @@ class Design:
         return Logistic(model.select(rows), log_odds, ties, totals)
 
 
+type AnyDesign = Design | ValuedDesign
+#: What the `objective` of either gives.
+type PseudoLikelihood = Logistic | ValuedLikelihood
+
+
+def design_of(terms: Terms, space: SampleSpace, ties: Ties, resources: Resources) -> AnyDesign:
+    """The design that suits the network's ties, binary or valued."""
+    if space.network.is_valued:
+        return ValuedDesign.of(terms, space, ties, resources.workers)
+    return Design.of(terms, space, as_graph(space.network, ties).edges(), resources)
+
+
+def sample_of_dyads(
+    space: SampleSpace, graph: CompactGraph, size: int, rng: np.random.Generator
+) -> tuple[CompactGraph, np.ndarray, np.ndarray]:
+    """About `size` free ties and as many other dyads, and for how many each of them stands."""
+    ties = graph.taken(space.is_free(graph.edges()))
+    others = space.random_dyads(min(1.0, size / max(space.free_count, 1)), rng)
+    others = others[~space.network.among(others, ties.rows)]
+    counts = np.array([len(ties.rows), space.free_count - len(ties.rows)])
+    ties = ties if counts[0] <= size else ties.taken(rng.choice(counts[0], size, replace=False))
+    sizes = np.array([len(ties.rows), len(others)])
+    return ties, others, np.repeat(counts / sizes.clip(1), sizes)
+
+
 def has_few_classes(terms: Terms, space: SampleSpace) -> bool:
     """Whether the design of the dyad-independent terms can be made without visiting each dyad."""
     return len(DyadClasses.of(terms, space).sizes) <= _MOST_CLASSES
@@ -108,6 +129,8 @@ def has_few_classes(terms: Terms, space: SampleSpace) -> bool:
 
 def is_affordable(terms: Terms, space: SampleSpace) -> bool:
     """Whether the whole design of dyad-independent terms takes at most a minute or so."""
+    if space.network.is_valued:
+        return distinct_dyads(terms, space) <= _MOST_VALUED_DYADS
     if space.free_count <= _MOST_ROWS or has_few_classes(terms, space):
         return True
     if space.free_count > _MOST_DYADS:
@@ -126,14 +149,6 @@ def stored_bytes(terms: Terms, space: SampleSpace) -> float:
     rows = Design.sampled(terms, space, no_edges(), 2000, np.random.default_rng(0)).rows
     distinct = len(distinct_rows(rows)[0])
     return width * (space.free_count if distinct > 0.95 * len(rows) else 10 * distinct)
-
-
-def impossible_offsets() -> InputError:
-    """The error for infinite offsets that rule out the data."""
-    return InputError(
-        "The infinite offsets give the observed network probability zero: it has ties that they "
-        "forbid, or lacks ties that they require. Make them finite, or correct the network."
-    )
 
 
 class _Table(Struct):

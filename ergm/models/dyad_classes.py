@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from ergm.models.base import ERGM
+from ergm.models.valued.laws import EXACT, ROUGH, DyadLaws
 from ergm.network.graph import Graph
 from ergm.network.network import no_edges
 from ergm.network.space import SampleSpace
@@ -110,7 +111,11 @@ class DyadClasses:
         return self.terms.independent_part.change_statistics(self._edgeless, dyads)
 
     def log_odds(self, dyads: np.ndarray, model: ERGM) -> np.ndarray:
-        """What the dyad-independent terms add to the log-odds of each dyad."""
+        """What the dyad-independent terms add to the log-odds of a tie in each dyad."""
+        if model.network.is_valued:
+            tolerance = ROUGH if model.parameters[~self.terms.independent_columns].any() else EXACT
+            laws = DyadLaws(self.terms.independent_part, self._edgeless, tolerance)
+            return laws.at(model.parameters, model.support).describe(dyads).log_odds
         chunks = np.array_split(dyads, 1 + len(dyads) * len(self.terms) // _VALUES_PER_CHUNK)
         return np.concatenate([model.log_odds(self.changes(chunk)) for chunk in chunks])
 

@@ -10,9 +10,11 @@ lazy import pandas as pd
 from ergm.errors import InputError, listing
 from ergm.models.base import ERGM
 from ergm.models.specification import Specification
+from ergm.models.valued.existence import divergence
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
 from ergm.statistics.base import Statistic
+from ergm.statistics.response import Response
 from ergm.statistics.terms import Terms
 
 
@@ -31,6 +33,8 @@ class GeneralModel(ERGM):
         keeps its statistic as small, or as large, as it can be.
     constraints
         A formula such as ``"bd(maxout=3)"``, or objects from `ergm.constraints`.
+    response, reference
+        For valued ties, as for `ergm.fit`. Coefficients that leave no law are refused.
 
     Examples
     --------
@@ -44,8 +48,16 @@ class GeneralModel(ERGM):
     _values: np.ndarray
 
     def __init__(
-        self, network: Any, statistics: Any, coefficients: Any, constraints: Any = None
+        self,
+        network: Any,
+        statistics: Any,
+        coefficients: Any,
+        constraints: Any = None,
+        *,
+        response: str | None = None,
+        reference: Any = None,
     ) -> None:
+        network = Response.of(response, reference).read(network)
         self._start(Specification(network, statistics, constraints), coefficients)
 
     @classmethod
@@ -73,6 +85,8 @@ class GeneralModel(ERGM):
                 f"The coefficients of {listing(names)} are infinite with opposite signs, so the "
                 "model is undefined. Make those of one sign finite."
             )
+        if cause := divergence(self):
+            raise InputError(f"These coefficients leave no law: {cause}")
 
     def __repr__(self) -> str:
         pairs = zip(self.specification.names, self._values)

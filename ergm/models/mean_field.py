@@ -90,6 +90,8 @@ class MeanField:
         """Why a model has no mean-field theory, or None if it has."""
         if terms.network.kind != "undirected" or terms.network.n < 2 or not space.is_whole:
             return "the theory is for unconstrained undirected networks of two nodes or more"
+        if terms.network.is_valued:
+            return "the theory is for binary ties"
         for part in terms.parts:
             if _shapes(part) is None:
                 return f"{part.names[0]} is not a subgraph count such as edges, kstar or triangle"

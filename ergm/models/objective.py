@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from functools import cached_property
-from typing import Self
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import ClassVar, Self
 
 import attrs
 import numpy as np
@@ -11,8 +12,6 @@ import numpy as np
 from ergm.numerics import expit
 
 _MOST_STEPS = 200
-# Newton's method has converged once it expects to gain less than this.
-_LEAST_GAIN = 1e-9
 _RANK_TOLERANCE = 1e-10
 _LEAST_WEIGHT = 1e-30
 # Rows are worked through in blocks whose temporaries stay in the processor's cache.
@@ -20,6 +19,9 @@ _BLOCK = 8192
 _LEAST_SAMPLE, _ROWS_PER_SAMPLED = 400, 100
 # A first guess that moves some log-odds further than this has missed an outlier.
 _FURTHEST_GUESS = 40
+
+#: A value, its gradient and the information.
+type Evaluation = tuple[float, np.ndarray, np.ndarray]
 
 
 @attrs.frozen(eq=False)
@@ -72,12 +74,20 @@ class Objective(ABC):
     """A log-likelihood that depends on a step only through ``points @ step``."""
 
     points: np.ndarray
+    #: Newton's method has converged once it expects to gain less than this.
+    least_gain: ClassVar[float] = 1e-9
+    #: How far its value may be off.
+    noise: ClassVar[float] = 0.0
+    #: Whether a maximum can lie so far out that steps must grow with the way already gone.
+    lengthens_steps: ClassVar[bool] = False
 
     @abstractmethod
-    def evaluate(
-        self, points: np.ndarray, step: np.ndarray
-    ) -> tuple[float, np.ndarray, np.ndarray]:
+    def evaluate(self, points: np.ndarray, step: np.ndarray) -> Evaluation:
         """The value, gradient and information, with `points` in the basis of `step`."""
+
+    def in_basis(self, basis: np.ndarray, points: np.ndarray) -> Callable[[np.ndarray], Evaluation]:
+        """`evaluate` for steps in a basis, in which these are the `points`."""
+        return partial(self.evaluate, points)
 
     @abstractmethod
     def rises_forever(self, heights: np.ndarray) -> bool:
@@ -116,10 +126,10 @@ class Objective(ABC):
         basis[moving] = varying
         # Column after column in memory, so that NumPy's inner loops are the long ones.
         points = (basis.T @ self.points.T).T
-        step = self.first_guess(points)
+        step, evaluate = self.first_guess(points), self.in_basis(basis, points)
 
-        def penalized(step: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-            value, gradient, information = self.evaluate(points, step)
+        def penalized(step: np.ndarray) -> Evaluation:
+            value, gradient, information = evaluate(step)
             information = information + ridge * np.eye(len(step))
             return value - ridge * step @ step / 2, gradient - ridge * step, information
 
@@ -132,15 +142,17 @@ class Objective(ABC):
             heading = axes @ (gradient @ axes / np.maximum(np.abs(curvatures), floor))
             reach = np.abs(self.in_play(points, step) @ heading).max(initial=0)
             gain = gradient @ heading
-            length = min(1.0, 20 / reach) if reach else 1.0
-            while (trial := penalized(step + length * heading))[0] < value - 1e-12 * abs(value):
+            longest = np.abs(points @ step).max(initial=20) if self.lengthens_steps else 20
+            length = min(1.0, longest / reach) if reach else 1.0
+            least = value - 1e-12 * abs(value) - self.noise
+            while (trial := penalized(step + length * heading))[0] < least:
                 length /= 2
                 if length * reach < 1e-14:
                     break
             step, (value, gradient, information) = step + length * heading, trial
             if value > self.ceiling:
                 break
-            if gain < _LEAST_GAIN:
+            if gain < self.least_gain:
                 # Towards infinity the gains vanish, but the steps do not.
                 strict = reach < 0.05 and (curvatures > floor).all()
                 break
@@ -159,9 +171,7 @@ class Logistic(Objective):
     ties: np.ndarray
     totals: np.ndarray
 
-    def evaluate(
-        self, points: np.ndarray, step: np.ndarray
-    ) -> tuple[float, np.ndarray, np.ndarray]:
+    def evaluate(self, points: np.ndarray, step: np.ndarray) -> Evaluation:
         value, gradient, information = 0.0, np.zeros(len(step)), np.zeros((len(step),) * 2)
         for block in _blocks(len(points)):
             rows, ties, totals = points[block], self.ties[block], self.totals[block]
@@ -204,6 +214,12 @@ class Logistic(Objective):
         """The gradient where the objective was made."""
         return (self.ties - self.totals * expit(self.log_odds)) @ self.points
 
+    def gains(self, step: np.ndarray) -> np.ndarray:
+        """The inverse of the sum, over the observed edges, of their changes' outer products."""
+        rows = self.points * np.sqrt(self.shrunk().ties)[:, None]
+        basis = whitening(rows)[0]
+        return basis @ basis.T / len(rows)
+
     def shrunk(self, share: float = 0.02) -> Self:
         """The data pulled slightly towards their mean, so that the maximum is finite."""
         density = (self.ties.sum() + 0.5) / (self.totals.sum() + 1)
@@ -237,9 +253,7 @@ class Ratio(Objective):
             result.append((top + np.log(weights.sum()), weights / weights.sum()))
         return result
 
-    def evaluate(
-        self, points: np.ndarray, step: np.ndarray
-    ) -> tuple[float, np.ndarray, np.ndarray]:
+    def evaluate(self, points: np.ndarray, step: np.ndarray) -> Evaluation:
         moments = []
         for part, (total, weights) in zip(
             np.split(points, [self.count]), self.weights(points @ step)

@@ -9,25 +9,29 @@ import numpy as np
 from ergm.errors import InputError
 from ergm.models.constraint_formulas import as_constraints
 from ergm.models.specification import Specification
-from ergm.network.convert import as_networks
 from ergm.network.degree_constraints import FixedEdgeCount
 from ergm.network.joining import SeparateNetworks, union
 from ergm.network.network import Network, no_edges
 from ergm.statistics import Edges, Statistic
+from ergm.statistics.response import Response
 from ergm.statistics.terms import Terms, bind
 
 _MOST_TRIED = 10
 
 
-def specification_for(graph: Any, statistics: Any, constraints: Any) -> Specification:
+def specification_for(
+    graph: Any, statistics: Any, constraints: Any, response: Response
+) -> Specification:
     """The specification of one network, or of a list of them."""
-    make = joint_specification if isinstance(graph, list | tuple) else Specification
-    return make(graph, statistics, constraints)
+    if isinstance(graph, list | tuple):
+        return joint_specification(response.read_each(graph), statistics, constraints)
+    return Specification(response.read(graph), statistics, constraints)
 
 
-def joint_specification(graphs: Sequence[Any], statistics: Any, constraints: Any) -> Specification:
-    """One specification for all `graphs`."""
-    networks = as_networks(graphs)
+def joint_specification(
+    networks: Sequence[Network], statistics: Any, constraints: Any
+) -> Specification:
+    """One specification for all `networks`."""
     if len(networks) == 1:
         return Specification(networks[0], statistics, constraints)
     if len(kinds := {network.kind for network in networks}) > 1:

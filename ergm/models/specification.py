@@ -16,6 +16,7 @@ from ergm.network.constraints import Constraint, fixed_by
 from ergm.network.convert import as_network
 from ergm.network.joining import SeparateNetworks
 from ergm.network.network import Network
+from ergm.network.responses import require_reference
 from ergm.network.space import SampleSpace
 from ergm.reporting.tables import distinct
 from ergm.spelling import label
@@ -39,6 +40,7 @@ class Specification:
     def __init__(self, network: Any, statistics: Any, constraints: Any = None) -> None:
         if (network := as_network(network)).graph_attributes:
             network = attrs.evolve(network, graph_attributes=snapshot(network.graph_attributes))
+        require_reference(network)
         constraints = snapshot(as_constraints(constraints))
         for each in (each for each in constraints if isinstance(each, SeparateNetworks)):
             network = network if network.sizes else attrs.evolve(network, sizes=each.sizes)
@@ -52,6 +54,11 @@ class Specification:
         space = SampleSpace.whole(self.network)
         for constraint in *fixed_by(self.network), *self.constraints:
             space = constraint.restrict(space)
+        if self.network.is_valued and not space.dyad_independent:
+            raise InputError(
+                "Valued ties take only constraints that fix dyads, such as blocks, fixedas or "
+                "Dyads. Drop those on the degrees or the number of edges."
+            )
         space.require(self.network.edges, "The network")
         space.require_connected()
         return space

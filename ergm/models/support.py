@@ -5,6 +5,7 @@ from typing import Self
 import attrs
 import numpy as np
 
+from ergm.errors import InputError
 from ergm.network.space import SampleSpace
 from ergm.statistics.terms import Terms
 
@@ -69,3 +70,11 @@ class Support:
             sums = statistics @ signs
             held &= sums >= sums[held].max() - ROUNDING * np.abs(sums).max()
         return held
+
+
+def impossible_offsets() -> InputError:
+    """The error for infinite offsets that rule out the data."""
+    return InputError(
+        "The infinite offsets give the observed network probability zero: it has ties that they "
+        "forbid, or lacks ties that they require. Make them finite, or correct the network."
+    )

@@ -5,6 +5,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+lazy import networkx as nx
 
 from ergm.network.network import Network
 
@@ -18,9 +19,25 @@ class CompactGraph(ABC):
     def edges(self) -> np.ndarray:
         """The edges as rows (i, j) of node numbers, oriented as in `Network.edges`."""
 
+    def values(self) -> np.ndarray | None:
+        """The value of each edge, or None if ties are binary."""
+        return self.network.values_of(self.edges()) if self.network.is_valued else None
+
+    def taken(self, which: Any) -> EdgeList:
+        """The graph of some of its edges, picked by a mask or by their places."""
+        values = self.values()
+        return EdgeList(
+            self.network, self.edges()[which], None if values is None else values[which]
+        )
+
+    def to_networkx(self) -> nx.Graph:
+        """With every node's label and attributes, and any values as an edge attribute."""
+        return self.network.to_networkx(self.edges(), self.values())
+
     def arrays(self) -> dict[str, Any]:
         """The numbers from which `Chain.graph_from` makes the graph again."""
-        return {"rows": self.edges()}
+        values = self.values()
+        return {"rows": self.edges()} | ({} if values is None else {"values": values})
 
     def degrees(self) -> np.ndarray:
         """One row of degrees; for a directed graph, out-degrees and then in-degrees."""
@@ -31,13 +48,17 @@ class CompactGraph(ABC):
 
 @attrs.frozen(eq=False)
 class EdgeList(CompactGraph):
-    """Eight bytes for each edge."""
+    """Eight bytes for each edge, and as many for its value. See `Network.values_of` for none."""
 
     network: Network
     rows: np.ndarray
+    given_values: np.ndarray | None = None
 
     def edges(self) -> np.ndarray:
         return self.rows
+
+    def values(self) -> np.ndarray | None:
+        return super().values() if self.given_values is None else self.given_values
 
 
 @attrs.frozen(eq=False)
@@ -67,15 +88,26 @@ class Complete(CompactGraph):
         return np.full((1, self.network.n), self.network.n - 1, np.int32)
 
 
+#: A graph, or just its edges.
+type Ties = CompactGraph | np.ndarray
+
+
+def as_graph(network: Network, ties: Ties) -> CompactGraph:
+    """The graph of these ties, with its edges at hand."""
+    if isinstance(ties, np.ndarray):
+        return EdgeList(network, ties)
+    return EdgeList(network, ties.edges(), ties.values() if network.is_valued else None)
+
+
 def packed_bytes(network: Network, edge_count: float) -> float:
     """The memory that `pack` takes for a graph of this many edges."""
-    return min(8 * edge_count, network.n**2 / 8)
+    return 16 * edge_count if network.is_valued else min(8 * edge_count, network.n**2 / 8)
 
 
-def pack(network: Network, edges: np.ndarray) -> CompactGraph:
+def pack(network: Network, edges: np.ndarray, values: np.ndarray | None = None) -> CompactGraph:
     """Store edges in whichever form is smaller."""
-    if len(edges) < 500 or packed_bytes(network, len(edges)) == 8 * len(edges):
-        return EdgeList(network, edges)
+    if len(edges) < 500 or packed_bytes(network, len(edges)) >= 8 * len(edges):
+        return EdgeList(network, edges, values)
     present = np.zeros(network.n**2, bool)
     present[network.keys(edges)] = True
     return DyadBits(network, np.packbits(present))

@@ -11,32 +11,36 @@ import numpy as np
 
 from ergm.errors import InputError, TooLargeError, listing, repeats, whole_number
 from ergm.network.network import ABSENT, MAX_NODES, Network, in_networkx_order
+from ergm.network.responses import no_such_response
 from ergm.runtime.imports import is_a
 lazy from ergm.reading.checking import CheckedTies
 lazy from ergm.reading.networks import read_ties
 lazy from ergm.reading.sources import is_array, is_path
 
-_TIE_DATA = "weight", "missing"
 
-
-def as_network(source: Any, directed: bool | None = None) -> Network:
+def as_network(source: Any, directed: bool | None = None, response: str | None = None) -> Network:
     """Read a node count, a NetworkX or igraph graph, or whatever `read_network` takes.
 
-    `directed` is the kind that the caller needs, which an array does not state.
+    `directed` is the kind that the caller needs, which an array does not state. With a
+    `response`, the ties have the values of that edge attribute.
     """
     if isinstance(source, Network):
+        if response is not None and not source.is_valued:
+            if len(source.edges):
+                raise no_such_response(response, [])
+            return attrs.evolve(source, response=response, values=np.empty(0))
         return source
     if isinstance(source, numbers.Real):
         n = whole_number(source, "The number of nodes", 1)
         if n > MAX_NODES:
             raise TooLargeError(f"A network can have at most {MAX_NODES:,} nodes, not {n:,}.")
-        return Network(range(n))
+        return as_network(Network(range(n)), response=response)
     if is_a(source, "networkx", "Graph"):
-        return _from_networkx(source)
+        return _from_networkx(source, response)
     if is_a(source, "igraph", "Graph"):
-        return _from_igraph(source)
+        return _from_igraph(source, response)
     try:
-        ties = read_ties(source, directed=directed if is_array(source) else None)
+        ties = read_ties(source, directed=directed if is_array(source) else None, response=response)
     except InputError as error:
         if "=" in str(error):
             error.args = (
@@ -48,14 +52,14 @@ def as_network(source: Any, directed: bool | None = None) -> Network:
     return from_ties(ties)
 
 
-def as_networks(graphs: Sequence[Any]) -> list[Network]:
+def as_networks(graphs: Sequence[Any], response: str | None = None) -> list[Network]:
     """Read each of several networks."""
     if not graphs or any(isinstance(graph, list | tuple | int) for graph in graphs):
         raise InputError(
             "A list must hold one or more networks. For a list of edges pass nx.Graph(edges), and "
             "for rows of an adjacency matrix np.array(rows)."
         )
-    return list(map(as_network, graphs))
+    return [as_network(graph, response=response) for graph in graphs]
 
 
 def from_ties(checked: CheckedTies) -> Network:
@@ -79,13 +83,13 @@ def from_ties(checked: CheckedTies) -> Network:
         ordered=ties.order != "mentioned",
     )
     data = {
-        "weight": np.nan_to_num(ties.weights[order], nan=1),
+        checked.response or "weight": np.nan_to_num(ties.weights[order], nan=1),
         "missing": checked.unobserved[order],
     }
-    return _with_ties(nodes, pairs, data, may_repeat=False)
+    return _with_ties(nodes, pairs, data, checked.response, may_repeat=False)
 
 
-def _from_networkx(graph: Any) -> Network:
+def _from_networkx(graph: Any, response: str | None) -> Network:
     labels = list(graph)
     nodes = Network(
         labels,
@@ -111,11 +115,13 @@ def _from_networkx(graph: Any) -> Network:
         pairs = pairs[once]
         every_data = chain.from_iterable(row.values() for row in neighbors)
         data = list(compress(every_data, once.tolist()))
-    ties = _columns(data, _TIE_DATA) if any(data) else {}
-    return _with_ties(nodes, pairs, ties, may_repeat=graph.is_multigraph())
+    ties = _columns(data, [response or "weight", "missing"]) if any(data) else {}
+    if response is not None and response not in ties:
+        ties = _columns(data)  # For the message.
+    return _with_ties(nodes, pairs, ties, response, may_repeat=graph.is_multigraph())
 
 
-def _from_igraph(graph: Any) -> Network:
+def _from_igraph(graph: Any, response: str | None) -> Network:
     attributes = {name: graph.vs[name] for name in graph.vs.attributes()}
     labels = attributes.get("name", range(graph.vcount()))
     # igraph marks the second mode with type=True.
@@ -128,7 +134,8 @@ def _from_igraph(graph: Any) -> Network:
         graph_attributes={name: graph[name] for name in graph.attributes()},
     )
     ties = {name: graph.es[name] for name in graph.es.attributes()}
-    return _with_ties(nodes, np.array(graph.get_edgelist(), np.int32).reshape(-1, 2), ties)
+    pairs = np.array(graph.get_edgelist(), np.int32).reshape(-1, 2)
+    return _with_ties(nodes, pairs, ties, response)
 
 
 def _columns(
@@ -148,7 +155,11 @@ def _distinct(labels: Sequence[Hashable]) -> Sequence[Hashable]:
 
 
 def _with_ties(
-    nodes: Network, pairs: np.ndarray, ties: Mapping[str, Any], may_repeat: bool = True
+    nodes: Network,
+    pairs: np.ndarray,
+    ties: Mapping[str, Any],
+    response: str | None,
+    may_repeat: bool = True,
 ) -> Network:
     """Check the ties, whatever they were read from, and attach them to the nodes."""
 
@@ -176,19 +187,38 @@ def _with_ties(
         repeated[np.unique(nodes.keys(pairs), return_index=True)[1]] = False
         refuse(
             repeated,
-            "The network has parallel edges: {}. Ties are binary, so merge them, for example "
-            "with nx.Graph(graph) or nx.DiGraph(graph).",
+            "The network has parallel edges: {}. "
+            + (
+                "Ties are binary, so merge them, for example with nx.Graph(graph) or "
+                "nx.DiGraph(graph)."
+                if response is None
+                else "Merge their values, for example with ergm.read_network(graph, response=..., "
+                "repeats='sum')."
+            ),
         )
     unobserved = np.zeros(len(pairs), bool)
     if "missing" in ties:
         marks = _numbers(ties["missing"], default=0.0)
         refuse(~np.isin(marks, (0, 1)), "'missing' must be True or False, but is not on {}.")
         unobserved = marks == 1
+    if response is not None:
+        if response not in ties and not unobserved.all():
+            raise no_such_response(response, ties)
+        values = _numbers(ties.get(response, [None] * len(pairs)), default=np.nan)
+        refuse(
+            ~np.isfinite(values) & ~unobserved,
+            "The edges {} have no finite number as their response. Give them one, or mark them "
+            "with missing=True if they were not observed.",
+        )
+        tied = ~unobserved & (values != 0)
+        nodes = attrs.evolve(nodes, response=response, values=values[tied])
+        return attrs.evolve(nodes, edges=pairs[tied], missing=pairs[unobserved])
     weights = _numbers(ties["weight"], default=1.0) if "weight" in ties else np.ones(len(pairs))
     refuse(
         ~(weights > 0) & ~unobserved,
         "The edges {} have weights that are not positive numbers, so it is not clear whether "
-        "they are ties. Remove these edges, or delete their weights.",
+        "they are ties. Remove these edges, or delete their weights. To model the weights, pass "
+        "response='weight'.",
     )
     return attrs.evolve(
         nodes,

@@ -261,10 +261,8 @@ def induced(network: Network, nodes: np.ndarray) -> Network:
         return value
 
     return attrs.evolve(
-        network,
+        network.having(no_edges()),
         labels=labels,
-        edges=no_edges(),
-        missing=no_edges(),
         modes=None if modes is None else modes[nodes],
         attributes={key: [column[k] for k in places] for key, column in network.attributes.items()},
         graph_attributes={key: part_of(value) for key, value in network.graph_attributes.items()},

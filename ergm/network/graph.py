@@ -16,11 +16,14 @@ import numpy as np
 from numba import types
 
 from ergm.errors import TooLargeError
+from ergm.network.compact import EdgeList, Ties, as_graph
 from ergm.network.network import Network
+from ergm.network.value_table import ValueTable, free
 from ergm.runtime import memory, threads
 from ergm.runtime.compiling import (
     Ints,
     Longs,
+    Pluggable,
     Struct,
     Words,
     compiled,
@@ -54,8 +57,6 @@ _BLOCK = 4
 _BYTES_PER_EDGE = 64
 _ONE = np.uint64(1)
 _call = caller(types.none)
-
-_free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
 
 
 class Graph(Struct):
@@ -93,19 +94,24 @@ class Graph(Struct):
     #: For each listener, the addresses of its `update` and of its data.
     listeners: Longs
     listener_count: int
+    #: The value of the tie in hand: that which a change function weighs, that `add` gives, and
+    #: that `remove` took away. It stays 1 where ties are binary.
+    tie: float
+    values: ValueTable
 
     _listening = ()
+    is_valued = False
 
     @classmethod
     def empty(cls, network: Network, room_for: np.ndarray, listed: bool | None = None) -> Self:
         """An edgeless graph on the network's nodes, laid out to suit the edges `room_for`."""
         n, edges = network.n, len(room_for)
         row_count = 2 * n if network.directed else n
-        words = -(-n // 64)
+        words, edge_bytes = -(-n // 64), _BYTES_PER_EDGE * (1 + 2 * network.is_valued)
         if listed is None:
             listed = words > max(4, 2 * edges / row_count) or row_count * words >= 2**27
         memory.require(
-            edges * _BYTES_PER_EDGE + row_count * 64,
+            edges * edge_bytes + row_count * 64,
             f"A graph of {n:,} nodes and {edges:,} edges",
             "Use fewer nodes or a sparser model.",
         )
@@ -131,23 +137,29 @@ class Graph(Struct):
             seen=np.zeros(n, np.int32),
             edge_capacity=edges + 16,
             edge_limit=network.dyad_count,
+            tie=1.0,
         )
         if network.dyad_count > 10**7:
-            graph.edge_limit = max(edges, memory.available() // (4 * _BYTES_PER_EDGE))
+            graph.edge_limit = max(edges, memory.available() // (4 * edge_bytes))
         graph.run(_allocate, graph)
+        if network.is_valued:
+            graph.is_valued, graph.values = True, ValueTable.of(n, network.directed)
+            graph.notify(_ValueKeeper())
         return graph
 
     @classmethod
-    def holding(cls, network: Network, edges: np.ndarray, listed: bool | None = None) -> Self:
-        """A graph on the network's nodes with these edges."""
-        graph = cls.empty(network, edges, listed)
-        graph.extend(edges)
+    def holding(cls, network: Network, ties: Ties, listed: bool | None = None) -> Self:
+        """A graph on the network's nodes with these ties."""
+        given = as_graph(network, ties)
+        graph = cls.empty(network, given.edges(), listed)
+        graph.extend(given.edges(), given.values())
         return graph
 
     @classmethod
     def restored(cls, network: Network, state: Mapping[str, Any]) -> Self:
         """The graph that gave this `state`."""
-        graph = cls.holding(network, state["edge_list"], listed=not state["words"])
+        ties = EdgeList(network, state["edge_list"], state.get("edge_values"))
+        graph = cls.holding(network, ties, listed=not state["words"])
         if not graph.words:
             _copy_lists(graph, np.array(state["lists"]), True)
         return graph
@@ -157,9 +169,10 @@ class Graph(Struct):
         lists = np.empty(0 if self.words else 2 * self.edge_count, np.int32)
         if not self.words:
             _copy_lists(self, lists, False)
-        return {"edge_list": self.copy_edges(), "words": self.words, "lists": lists}
+        state = {"edge_list": (edges := self.copy_edges()), "words": self.words, "lists": lists}
+        return state | {"edge_values": self.values_of(edges)} if self.is_valued else state
 
-    def __del__(self, free: Callable[[int], None] = _free) -> None:
+    def __del__(self, free: Callable[[int], None] = free) -> None:
         free(self.pointer("pool"))
         free(self.pointer("edge_list"))
 
@@ -179,13 +192,13 @@ class Graph(Struct):
             )
         return result
 
-    def extend(self, edges: np.ndarray) -> None:
+    def extend(self, edges: np.ndarray, values: np.ndarray | None = None) -> None:
         """Add absent edges."""
-        self.run(_set_all, self, np.ascontiguousarray(edges, np.int32), True)
+        self.run(_set_all, self, np.ascontiguousarray(edges, np.int32), as_values(values), True)
 
     def discard(self, edges: np.ndarray) -> None:
         """Remove edges, as `remove` does."""
-        self.run(_set_all, self, np.ascontiguousarray(edges, np.int32), False)
+        self.run(_set_all, self, np.ascontiguousarray(edges, np.int32), None, False)
 
     def notify(self, listener: Any) -> None:
         """Have ``listener.update(graph, i, j, added)`` called at each change of an edge."""
@@ -201,12 +214,19 @@ class Graph(Struct):
             known[key] = make()
         return known[key]
 
-    def edges_on(self, network: Network) -> np.ndarray:
-        """The edges, even if the edge list is spoiled."""
+    def ties_on(self, network: Network) -> EdgeList:
+        """A copy of the ties, even if the edge list is spoiled."""
         edges = np.empty((self.edge_count, 2), np.int32)
         if len(edges):
             _write_edges(self, edges)
-        return network.oriented(edges)
+        return EdgeList(network, network.oriented(edges), self.values_of(edges))
+
+    def values_of(self, dyads: np.ndarray) -> np.ndarray | None:
+        """The value of each dyad, or None if ties are binary."""
+        if not self.is_valued:
+            return None
+        _write_values(self, np.ascontiguousarray(dyads, np.int32), values := np.empty(len(dyads)))
+        return values
 
     def copy_edges(self) -> np.ndarray:
         """The edges, a row for each."""
@@ -267,6 +287,11 @@ class Graph(Struct):
         if _degree(self, row) > 16 and _degree(self, j + self.in_rows) < _degree(self, row):
             row, wanted = j + self.in_rows, wide(i)
         return _position(_list(self, row), _degree(self, row), wanted) >= 0
+
+    @Struct.method
+    def value(self, i: int, j: int) -> float:
+        """In a valued network, the value of the tie from `i` to `j`, or 0 if there is none."""
+        return self.values.get(wide(i), wide(j))
 
     @Struct.method
     def shared(self, i: int, j: int, i_side: int = OUT, j_side: int = OUT) -> int:
@@ -338,6 +363,31 @@ class Graph(Struct):
         _unlink(self, j + self.in_rows, i)
         if self.listener_count:
             _notify(self, i, j, wide(0))
+
+
+class Listener(Pluggable):
+    """Data about one graph, such as a part of it or counts on it."""
+
+    def update(self, graph: Graph, i: int, j: int, added: int) -> None:
+        """Follow `graph`, which lacks the edge (i, j): it is being `added`, or was removed."""
+
+    @classmethod
+    def signatures(cls) -> dict[str, Any]:
+        return {"update": types.void(cls._numba_type_, Graph._numba_type_, *[types.int64] * 3)}
+
+
+class _ValueKeeper(Listener):
+    """The first listener of a valued graph. So binary graphs pay nothing for values."""
+
+    def update(self, graph: Graph, i: int, j: int, added: int) -> None:
+        if not added:
+            graph.tie = graph.value(i, j)
+        graph.values.put(i, j, graph.tie if added else 0.0)
+
+
+def as_values(values: np.ndarray | None) -> np.ndarray | None:
+    """Values in the one form that kernels are compiled for."""
+    return None if values is None else np.require(values, float, "CW")
 
 
 @subroutine
@@ -485,9 +535,17 @@ def _allocate(graph: Graph) -> None:
 
 
 @compiled
-def _set_all(graph: Graph, edges: np.ndarray, present: bool) -> None:
+def _write_values(graph: Graph, dyads: np.ndarray, values: np.ndarray) -> None:
+    for index in range(len(dyads)):
+        values[index] = graph.value(dyads[index, 0], dyads[index, 1])
+
+
+@compiled
+def _set_all(graph: Graph, edges: np.ndarray, values: np.ndarray | None, present: bool) -> None:
     for index in range(len(edges)):
         i, j = wide(edges[index, 0]), wide(edges[index, 1])
+        if values is not None:
+            graph.tie = values[index]
         graph.add(i, j) if present else graph.remove(i, j)
 
 

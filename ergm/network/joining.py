@@ -39,6 +39,7 @@ def union(networks: Sequence[Network]) -> Network:
     }
     attributes.setdefault("network", [k for k, each in enumerate(networks) for _ in each.labels])
     modes = [network.modes for network in networks if network.modes is not None]
+    values = [network.values for network in networks if network.values is not None]
     return Network(
         [(k, label) for k, network in enumerate(networks) for label in network.labels],
         edges=np.concatenate([each.edges + first for each, first in zip(networks, firsts)]),
@@ -50,6 +51,9 @@ def union(networks: Sequence[Network]) -> Network:
         weighted=any(network.weighted for network in networks),
         ordered=all(network.ordered for network in networks),
         sizes=tuple(network.n for network in networks),
+        response=networks[0].response,
+        values=np.concatenate(values) if values else None,
+        reference=networks[0].reference,
     )
 
 

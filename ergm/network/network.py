@@ -10,6 +10,7 @@ import numpy as np
 lazy import networkx as nx
 
 from ergm.errors import InputError, listing, suggestion
+from ergm.network.references import Reference
 from ergm.reading.adjacency import add_pairs
 from ergm.runtime import memory
 
@@ -74,6 +75,11 @@ class Network:
         refused as ambiguous.
     sizes
         If it joins several networks, the number of nodes of each.
+    response, values
+        If the ties are valued: the name of the edge attribute, and its value on each of the
+        `edges`, which is never 0. Otherwise None.
+    reference
+        The values that a model of valued ties ranges over.
     """
 
     labels: Sequence[Hashable]
@@ -87,6 +93,9 @@ class Network:
     ordered: bool = True
     was_saved: bool = False
     sizes: tuple[int, ...] = ()
+    response: str | None = None
+    values: np.ndarray | None = None
+    reference: Reference | None = None
 
     def __repr__(self) -> str:
         return f"<{self.kind} network: {self.n:,} nodes, {len(self.edges):,} edges>"
@@ -114,6 +123,81 @@ class Network:
             second = int(self.modes.sum())
             return (self.n - second) * second
         return self.n * (self.n - 1) // (1 if self.directed else 2)
+
+    @property
+    def dyads_within(self) -> int:
+        """The number of dyads that do not join two pooled networks."""
+        starts = np.cumsum([0, *(self.sizes or [self.n])])
+        sizes = np.diff(starts)
+        if self.modes is None:
+            return int(sizes @ (sizes - 1)) // (1 if self.directed else 2)
+        seconds = np.diff(np.append(0, np.cumsum(self.modes))[starts])
+        return int(seconds @ (sizes - seconds))
+
+    @property
+    def is_valued(self) -> bool:
+        """Whether ties have values."""
+        return self.values is not None
+
+    @cached_property
+    def binary(self) -> Network:
+        """The same ties without their values."""
+        if not self.is_valued:
+            return self
+        return attrs.evolve(self, response=None, values=None, reference=None)
+
+    @property
+    def has_zeros(self) -> bool:
+        """Whether a model can leave a dyad without a tie."""
+        return self.reference is None or self.reference.has_zeros
+
+    @property
+    def most_ties(self) -> float:
+        """How many ties a model that fits may have: it can spread the values over more of them."""
+        if self.values is None:
+            return len(self.edges)
+        is_count = self.reference is not None and self.has_zeros and self.reference.low == 0
+        return min(float(self.values.sum()) if is_count else np.inf, self.dyad_count)
+
+    @cached_property
+    def typical_values(self) -> np.ndarray:
+        """A few values of ties, in rising order: some that are observed, and some others."""
+        assert self.values is not None
+        shares = np.linspace(0, 1, 8)
+        seen = np.quantile(self.values, shares, method="nearest") if len(self.values) else []
+        others = np.array([-2.0, -1, 1, 2, 3])
+        if (reference := self.reference) is None:
+            return np.union1d(seen, others[others > 0])
+        if reference.is_bounded:
+            others = np.linspace(reference.low, reference.high, 6)
+            others = others.round() if reference.discrete else others[1:-1]
+        return np.union1d(seen, others[reference.holds(others) & (others != 0)])
+
+    def values_of(self, dyads: np.ndarray) -> np.ndarray | None:
+        """For ties that come without values: the observed ones, or else some `typical_values`."""
+        if self.values is None or dyads is self.edges:
+            return self.values
+        keys, typical = self.keys(dyads), self.typical_values
+        values = typical[keys * 40_503 % 65_521 % len(typical)]
+        if len(self.edges):
+            order, known = self._sorted_keys
+            places = np.searchsorted(known, keys).clip(max=len(known) - 1)
+            values = np.where(known[places] == keys, self.values[order[places]], values)
+        return values
+
+    def log_reference(self, values: np.ndarray | None) -> float:
+        """log h of a graph whose ties have these values; 0 for binary ties."""
+        return 0.0 if self.reference is None else float(self.reference.log(values).sum())
+
+    def having(self, edges: np.ndarray, values: np.ndarray | None = None) -> Network:
+        """The same nodes with other ties."""
+        values = self.values_of(edges) if values is None else values
+        return attrs.evolve(self, edges=edges, values=values, missing=no_edges())
+
+    @cached_property
+    def _sorted_keys(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(keys := self.keys(self.edges))
+        return order, keys[order]
 
     @cached_property
     def _numbers(self) -> dict[Hashable, int]:
@@ -202,8 +286,8 @@ class Network:
         return changed
 
     @memory.collector_paused()
-    def to_networkx(self, edges: np.ndarray) -> nx.Graph:
-        """A graph with these nodes, labels and attributes, and the given edges."""
+    def to_networkx(self, edges: np.ndarray, values: np.ndarray | None = None) -> nx.Graph:
+        """A graph with these nodes, labels and attributes, and the given edges and values."""
         memory.require_networkx(
             self.n + len(edges), "Work with the degrees or the statistics instead."
         )
@@ -215,5 +299,8 @@ class Network:
             for data, value in zip(records, column):
                 if value is not ABSENT:
                     data[name] = value
-        add_pairs(graph, edges)
+        if values is not None and self.reference and self.reference.discrete:
+            values = values.astype(np.int64)
+        ties = None if values is None else [{self.response: value} for value in values.tolist()]
+        add_pairs(graph, edges, ties)
         return graph

@@ -23,6 +23,8 @@ class CheckedTies:
     ties: Ties
     kind: str
     unobserved: np.ndarray
+    #: The name of the weights, if they are the values of a valued network.
+    response: str | None = None
 
     @memory.collector_paused()
     def graph(self) -> nx.Graph:
@@ -34,8 +36,8 @@ class CheckedTies:
         graph.add_nodes_from(ties.labels)
         _fill([data for _, data in graph.nodes(data=True)], ties.node_attributes)
         columns = dict(ties.edge_attributes)
-        if ties.valued or self.weighted:
-            columns["weight"] = np.where(
+        if ties.valued or self.weighted or self.response:
+            columns[self.response or "weight"] = np.where(
                 np.isnan(ties.weights), np.array(None), ties.weights
             ).tolist()
         if self.unobserved.any():
@@ -77,6 +79,8 @@ def check(ties: Ties, options: Options) -> CheckedTies:
     _drop_loops(ties, options)
     directed = not two_mode and kinds.is_directed(ties, options)
     states = codes.states_of(ties, options)
+    if options.response is not None:
+        _require_values(ties, states, options)
     ties.weights[states > codes.TIED] = np.nan
     states = _merge_repeats(ties, states, directed, options)
     if zeros := (states == codes.ABSENT).sum():
@@ -87,7 +91,18 @@ def check(ties: Ties, options: Options) -> CheckedTies:
     kept = np.flatnonzero((states != codes.ABSENT) & (states != codes.IMPOSSIBLE))
     ties.keep(kept)
     kind = "two-mode" if two_mode else "directed" if directed else "undirected"
-    return CheckedTies(ties, kind, states[kept] == codes.UNOBSERVED)
+    return CheckedTies(ties, kind, states[kept] == codes.UNOBSERVED, options.response)
+
+
+def _require_values(ties: Ties, states: np.ndarray, options: Options) -> None:
+    """Refuse what would leave a tie of a valued network with a doubtful value."""
+    ties.refuse(states == codes.FORCED, "{pair} is forced, and so has no value. Give it its value.")
+    if options.repeats is None:
+        ties.refuse(
+            (ties.first_mentions(directed=True) != np.arange(len(states))) & (states == codes.TIED),
+            "{pair} is listed more than once. To combine its values, pass a rule such as "
+            "repeats='sum'.",
+        )
 
 
 def _drop_loops(ties: Ties, options: Options) -> None:
@@ -121,8 +136,8 @@ def _merge_repeats(ties: Ties, states: np.ndarray, directed: bool, options: Opti
     )
     if options.repeats is not None:
         weights = pd.Series(ties.weights).groupby(first).agg(options.repeats).to_numpy()
-        unknown = np.isin(kept, first[states == codes.UNOBSERVED]) & ~(weights > 0)
-        merged = np.where(unknown, codes.UNOBSERVED, weights > 0)
+        unknown = np.isin(kept, first[states == codes.UNOBSERVED]) & ~(np.abs(weights) > 0)
+        merged = np.where(unknown, codes.UNOBSERVED, np.abs(weights) > 0)
         states[kept] = np.where(ruled[kept], merged, states[kept])
         ties.weights[kept] = np.where(states[kept] > codes.TIED, np.nan, weights)
     elif len(
@@ -130,6 +145,10 @@ def _merge_repeats(ties: Ties, states: np.ndarray, directed: bool, options: Opti
             first[(ties.weights != ties.weights[first]) & (states == codes.TIED)]
         )
     ):
+        if options.response is not None:
+            raise ties.error(
+                unsettled[0], "{pair} has two values. Pass a rule such as repeats='sum'."
+            )
         ties.weights[unsettled] = np.nan
         ties.remarks.append(
             f"kept no weight for {counted(len(unsettled), 'tie')} with several; to combine them, "

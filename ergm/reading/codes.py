@@ -31,13 +31,13 @@ def refuse_doubtful_weights(ties: Ties, options: Options) -> None:
     tied = (states_of(ties, options) == TIED) & ~ties.loops
     if options.weight is False:
         ties.weights[tied], ties.valued = 1, False
-    if (negative := tied & (ties.weights < 0)).any():
+    if options.response is None and (negative := tied & (ties.weights < 0)).any():
         value = f"{ties.weights[negative.argmax()]:g}"
         raise ties.error(
             negative.argmax(),
             f"the weight of {{pair}} is negative, so it is not clear whether it is a tie. Pass "
             f"relation='positive' or relation='negative' for ties of one sign, or "
-            f"unobserved={value} if it is a code.",
+            f"unobserved={value} if it is a code, or response='weight' to model the values.",
         )
     infinite = tied & np.isinf(ties.weights)
     ties.refuse(

@@ -98,6 +98,8 @@ def _is_directed_matrix(ties: Ties, options: Options) -> bool:
     if not differs.any():
         if np.allclose(ties.weights, ties.weights[facing], equal_nan=True):
             ties.keep(np.flatnonzero(upper))
+        elif options.directed is None and options.response is not None:
+            return True
         elif options.directed is None:
             raise InputError(
                 f"{ties.origin} returns every tie, but with other weights, so it may be directed. "

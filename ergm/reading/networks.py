@@ -34,6 +34,7 @@ def read_network(
     source: str | int | None = None,
     target: str | int | Sequence[str | int] | None = None,
     weight: str | int | bool | None = None,
+    response: str | None = None,
     relation: Any = None,
     time: Any = None,
     repeats: str | None = None,
@@ -77,6 +78,9 @@ def read_network(
     weight
         The column of weights, in which 0 is no tie. False ignores weights, and True says that
         values such as 9 and 10 are weights and not codes.
+    response
+        For a valued network: the column or edge attribute of its values, which may be negative.
+        They keep that name. Where the values have no name, as in a matrix, any name will do.
     relation, time
         Which to read of several relations, or of several waves or times. A list merges some,
         and "all" merges all.
@@ -163,7 +167,7 @@ def read_covariate(
     source, settings = source if isinstance(source, tuple) and len(source) == 2 else (source, {})
     if not isinstance(settings, Mapping) or not settings.keys() <= {*READING_OPTIONS}:
         raise InputError(f"The options of the covariate {name!r} must be those of read_network.")
-    options = attrs.evolve(shared or Options(), weight=None, covariate=name)
+    options = attrs.evolve(shared or Options(), weight=None, response=None, covariate=name)
     options = attrs.evolve(options, **settings)
     try:
         found = sources.interpret(source, options, set(keys(network.labels)))

@@ -40,6 +40,7 @@ class Options:
     source: str | int | None = None
     target: tuple[Any, ...] = attrs.field(default=None, converter=_several)
     weight: str | int | bool | None = None
+    response: str | None = None
     relation: tuple[Any, ...] = attrs.field(default=None, converter=_several)
     time: tuple[Any, ...] = attrs.field(default=None, converter=_several)
     repeats: str | None = None
@@ -70,6 +71,11 @@ class Options:
             raise InputError(f"separator must be one character, not {self.separator!r}.")
         if (self.source is None) != (not self.target) and self.layout != "nominations":
             raise InputError("Give both source= and target=, or neither.")
+        if self.response is not None:
+            if not isinstance(self.response, str) or self.response in ("", "missing"):
+                raise InputError(f"response must name the ties' values, not {self.response!r}.")
+            if self.weight is False:
+                raise InputError("weight=False leaves no values for response. Leave out one.")
         if self.directed and self.two_mode:
             raise InputError("Two-mode networks are undirected. Leave out directed=True.")
         if not isinstance(self.covariates, Mapping | None):

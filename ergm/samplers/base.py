@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from ergm.models.base import ERGM
-from ergm.network.compact import CompactGraph, DyadBits, EdgeList, pack
+from ergm.network.compact import CompactGraph, DyadBits, EdgeList, as_graph, pack
 from ergm.runtime import threads
 from ergm.runtime.checkpoint import Arrays
 from ergm.samplers.phases.ends import opposite_ends
@@ -95,6 +95,10 @@ class Chain(ABC):
     def edges(self) -> np.ndarray:
         """The current edges, as rows (i, j) of node numbers."""
 
+    def values_of(self, edges: np.ndarray) -> np.ndarray | None:
+        """The values of those edges, or None if ties are binary."""
+        return None
+
     @property
     def sweep_cost(self) -> float:
         """Roughly the time of a sweep, counted in compiled updates of one dyad."""
@@ -124,8 +128,8 @@ class Chain(ABC):
 
     def snapshot(self) -> CompactGraph:
         """A copy of the current graph."""
-        network = self.model.network
-        return pack(network, network.oriented(np.array(self.edges(), np.int32).reshape(-1, 2)))
+        network, edges = self.model.network, np.array(self.edges(), np.int32).reshape(-1, 2)
+        return pack(network, network.oriented(edges), self.values_of(edges))
 
     def state(self) -> Arrays:
         """The numbers and arrays that executors and checkpoints need, besides the generator.
@@ -142,7 +146,7 @@ class Chain(ABC):
         """The snapshot that gave these `CompactGraph.arrays`."""
         if "bits" in arrays:
             return DyadBits(self.model.network, arrays["bits"])
-        return EdgeList(self.model.network, arrays["rows"])
+        return EdgeList(self.model.network, arrays["rows"], arrays.get("values"))
 
     def trace(self, draws: int, thin: int) -> Batch:
         """Advance by `thin` sweeps, `draws` times, and record only the statistics."""
@@ -156,8 +160,8 @@ class Chain(ABC):
 
     def measure(self) -> tuple[np.ndarray, float]:
         """The statistics of the current graph, and its number of edges."""
-        edges = self.snapshot().edges()
-        return self.model.terms.evaluate(edges), len(edges)
+        graph = as_graph(self.model.network, self.snapshot())
+        return self.model.terms.evaluate(graph), len(graph.edges())
 
     def run(self, draws: int, thin: int, keep: Keep) -> Batch:
         """Like `trace`, but also record what `keep` asks for."""
@@ -187,6 +191,8 @@ class Sampler(ABC):
 
     #: Whether every sweep is an independent draw, so that no burn-in or thinning is needed.
     exact: ClassVar[bool] = False
+    #: Whether it can draw valued ties.
+    takes_values: ClassVar[bool] = False
 
     @abstractmethod
     def prepare(self, model: ERGM) -> Starter:
@@ -194,7 +200,7 @@ class Sampler(ABC):
 
     def objection(self, model: ERGM) -> str | None:
         """Why this sampler cannot serve `model`, or None if it can."""
-        return None
+        return "the ties have values" if model.network.is_valued and not self.takes_values else None
 
     def knows_phases(self, model: ERGM) -> bool:
         """Whether its chains see to the model's phases themselves, so that none need be sought."""

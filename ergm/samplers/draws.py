@@ -169,6 +169,6 @@ class _Graphs(Sequence["nx.Graph"]):
         if isinstance(index, slice):
             return _Graphs(self.stored[index])
         stored = self.stored[draw_number(index, len(self))]
-        graph = stored.network.to_networkx(stored.edges())
+        graph = stored.to_networkx()
         graph.graph.pop("name", None)  # It names the observed network, which this is not.
         return graph

@@ -20,6 +20,11 @@ from ergm.statistics.terms import Changes, Terms
 MAX_DYADS = 22
 
 
+def can_list(space: SampleSpace) -> bool:
+    """Whether all graphs can be listed."""
+    return space.free_count <= MAX_DYADS and not space.network.is_valued
+
+
 @attrs.frozen
 class ExactEnumeration(Sampler):
     """Independent draws from a list of all graphs, for at most 22 free dyads.
@@ -37,7 +42,9 @@ class ExactEnumeration(Sampler):
     exact: ClassVar[bool] = True
 
     def objection(self, model: ERGM) -> str | None:
-        if model.space.free_count > MAX_DYADS:
+        if objection := super().objection(model):
+            return objection
+        if not can_list(model.space):
             return (
                 f"the model has {model.space.free_count:,} free dyads, and listing all graphs is "
                 f"limited to {MAX_DYADS} (7 nodes undirected, 5 directed)"

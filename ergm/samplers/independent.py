@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -11,6 +11,7 @@ from ergm.errors import InputError
 from ergm.models.base import ERGM
 from ergm.models.bound import at_parameters
 from ergm.models.dyad_classes import DyadClasses
+from ergm.models.valued.laws import DyadLaws
 from ergm.network.compact import CompactGraph
 from ergm.network.graph import Graph
 from ergm.network.network import no_edges
@@ -33,9 +34,11 @@ class Independent(Sampler):
 
     Nodes with the same attributes form a class, and within a pair of classes the sampler
     skips from edge to edge. With few classes a draw takes time proportional to its edges.
+    Valued ties then get their values from the law of their pair of classes.
     """
 
     exact: ClassVar[bool] = True
+    takes_values: ClassVar[bool] = True
 
     def objection(self, model: ERGM) -> str | None:
         terms = model.terms
@@ -54,7 +57,7 @@ class Independent(Sampler):
         classes = DyadClasses.of(model.terms, model.space)
         examples = classes.examples()
         log_odds, signs = classes.log_odds(examples, model), model.support.signs[0]
-        if np.ptp(signs) == 2:
+        if np.ptp(signs) == 2 and not model.network.is_valued:
             up, down = (at_parameters(model, 1.0 * (signs == sign)) for sign in (1, -1))
             pulls = classes.log_odds(examples, up) * classes.log_odds(examples, down)
             if (pulls > 0).any():
@@ -75,6 +78,8 @@ class Independent(Sampler):
             32 * expected, f"Graphs of {expected:,.0f} edges", "Use fewer nodes or a sparser model."
         )
         room = int(min(expected + 12 * math.sqrt(expected) + 100, model.space.free_count))
+        if model.network.is_valued:
+            return partial(_ValuedChain, classes.codes, model, blocks, room)
         return partial(_IndependentChain, model, blocks, room)
 
 
@@ -138,13 +143,44 @@ class _IndependentChain(TracingChain):
         terms, space = self.model.terms, self.model.space
         if not terms.dyad_independent and draws > 1:
             return Batch.joined([self.trace(1, thin) for _ in range(draws)])
-        trace = np.zeros((draws, len(terms) + 1))
-        parts = self._blocks, self._result, self._changes, self._graph, space.compiled
-        self._graph.run(_fill, *parts, self._random, trace)
+        trace = self._draw_edges(draws)
         edge_counts = trace[:, -1] + len(space.fixed_edges)
         if terms.dyad_independent:
             return Batch(trace[:, :-1] + self._fixed_part, edge_counts)
         return Batch(terms.evaluate(self.edges())[None], edge_counts)
+
+    def _draw_edges(self, draws: int) -> np.ndarray:
+        """For each draw, the statistics of its free edges and their number. The last is kept."""
+        trace = np.zeros((draws, len(self.model.terms) + 1))
+        parts = self._blocks, self._result, self._changes, self._graph, self.model.space.compiled
+        self._graph.run(_fill, *parts, self._random, trace)
+        return trace
+
+
+class _ValuedChain(_IndependentChain):
+    """It draws which dyads have ties, and then their values."""
+
+    def __init__(self, codes: np.ndarray, model: ERGM, *arguments: Any) -> None:
+        super().__init__(model, *arguments)
+        laws = DyadLaws(model.terms.independent_part, no_edges())
+        self._codes, self._laws = codes, laws.at(model.parameters, model.support)
+        self._fixed_values = model.network.values_of(model.space.fixed_edges)
+
+    def values_of(self, edges: np.ndarray) -> np.ndarray:
+        return np.append(self._fixed_values, self._values)  # type: ignore[arg-type]
+
+    def trace(self, draws: int, thin: int) -> Batch:
+        terms, fixed = self.model.terms, len(self.model.space.fixed_edges)
+        statistics, edge_counts = np.empty((draws, len(terms))), np.empty(draws)
+        for draw in range(draws):
+            edge_counts[draw] = self._draw_edges(1)[0, -1] + fixed
+            free = self.edges()[fixed:]
+            kinds = self._codes[free[:, 0]] * len(self._codes) + self._codes[free[:, 1]]
+            self._values, sums = self._laws.draw_ties(free, self._random, kinds)
+            statistics[draw] = sums + self._fixed_part
+            if not terms.dyad_independent:
+                statistics[draw] = terms.evaluate(self.snapshot())
+        return Batch(statistics, edge_counts)
 
 
 @helper

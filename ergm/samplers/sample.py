@@ -14,11 +14,11 @@ from ergm.runtime.streams import Seed
 from ergm.samplers.base import Batch, Keep, Sampler
 from ergm.samplers.choice import choose_sampler
 from ergm.samplers.draws import Draws
-from ergm.samplers.enumeration import MAX_DYADS, ExactEnumeration
+from ergm.samplers.enumeration import ExactEnumeration, can_list
 from ergm.samplers.phases.search import Contest, has_candidates, weigh_phases
 from ergm.samplers.phases.symmetry import relabelled
 from ergm.samplers.running.burn_in import Disagreement
-from ergm.samplers.running.plan import Plan, require_room, starts_of
+from ergm.samplers.running.plan import Plan, initial_graph, require_room, starts_of
 
 
 def sample(
@@ -88,7 +88,7 @@ def sample(
     burn_in = None if burn_in is None else whole_number(burn_in, "burn_in")
     thin = None if thin is None else whole_number(thin, "thin", 1)
     keep = cast(Keep, one_of(keep, "keep", get_args(Keep.__value__)[:-1]))
-    may_list = sampler is None and model.space.free_count <= MAX_DYADS
+    may_list = sampler is None and can_list(model.space)
     sampler = choose_sampler(model, sampler)
     require_room(model, sampler, draws, keep, model.typical_edge_count)
     plan = Plan(model, sampler, chains, burn_in, thin, keep)
@@ -96,7 +96,7 @@ def sample(
         if burn_in is not None or sampler.knows_phases(model):
             return plan.draw(draws, starts_of(plan, initial, resources.rng), resources)
         if initial is not None:
-            model.space.require(model.edges_of(initial), "The initial graph")
+            initial_graph(model, initial)
         if may_list:
             return _unless_contested(plan, draws, initial, resources)
         contest = weigh_phases(model, resources)

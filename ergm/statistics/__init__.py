@@ -22,8 +22,10 @@ from ergm.statistics.projections import *
 from ergm.statistics.ratios import *
 from ergm.statistics.reciprocity import *
 from ergm.statistics.stars import *
+from ergm.statistics.strengths import *
 from ergm.statistics.subgraphs import Cycle, Subgraph
 from ergm.statistics.subnetworks import *
+from ergm.statistics.thresholds import *
 from ergm.statistics.triads import (
     Balance,
     Intransitive,
@@ -35,12 +37,14 @@ from ergm.statistics.triads import (
     TriadCensus,
 )
 from ergm.statistics.triangles import *
+from ergm.statistics.valued import ValuedStatistic
+from ergm.statistics.valued_triads import *
 from ergm.statistics.values import *
 from ergm.statistics.vocabulary import term_classes
 
 # The families' helpers come along with their terms, but are not public.
 __all__ = sorted(
-    {"AsIs", "Collapsed", "Curved", "LARGEST", "SMALLEST", "Statistic"}
+    {"AsIs", "Collapsed", "Curved", "LARGEST", "SMALLEST", "Statistic", "ValuedStatistic"}
     | {t.__name__ for t in term_classes()}
 )
 

@@ -42,7 +42,7 @@ def mapped_names(function: Expression | Callable[..., Any], names: Sequence[str]
 
 
 @attrs.frozen
-class _OfFormulas(Statistic):
+class _OfFormulas(Statistic, takes_values=True):
     formulas: Weighted = attrs.field(converter=_as_weighted)
     label: Any = attrs.field(converter=frozen)
 

@@ -13,7 +13,7 @@ from numba.core.errors import NumbaError
 lazy import networkx as nx
 
 from ergm.errors import InputError
-from ergm.network.graph import Graph
+from ergm.network.graph import Graph, Listener
 from ergm.network.network import Kind, Network
 from ergm.numerics import joint_codes
 from ergm.runtime.compiling import Floats, Longs, Pluggable
@@ -34,7 +34,7 @@ class Change(Pluggable):
         """Add to ``out[k]`` what the edge (i, j) would add to statistic k.
 
         `graph` never holds that edge, and `out` starts at zero. Undirected dyads have
-        i < j; two-mode dyads have `i` in the first mode.
+        i < j; two-mode dyads have `i` in the first mode. A valued edge would have `graph.tie`.
         """
         raise NotImplementedError
 
@@ -48,19 +48,13 @@ class Change(Pluggable):
         return {"change": types.void(*arguments, types.CPointer(types.float64))}
 
 
-class Listener(Pluggable):
-    """Data about one graph, such as a part of it or counts on it."""
-
-    def update(self, graph: Graph, i: int, j: int, added: int) -> None:
-        """Follow `graph`, which lacks the edge (i, j): it is being `added`, or was removed."""
-
-    @classmethod
-    def signatures(cls) -> dict[str, Any]:
-        return {"update": types.void(cls._numba_type_, Graph._numba_type_, *[types.int64] * 3)}
+def called(field: str, change: Change) -> dict[str, Any]:
+    """The two fields by which a struct calls a change function."""
+    return {field: change, f"{field}_function": type(change).addresses()["change"]}
 
 
 class StatefulChange(Change, Listener):
-    """A change function that keeps such data."""
+    """A change function that keeps data about its graph."""
 
     @classmethod
     def signatures(cls) -> dict[str, Any]:
@@ -95,6 +89,8 @@ class Term:
     state
         For a term that keeps data in each chain: a function from the chain's graph
         to the change function that stands in for `change` there.
+    breaks
+        The values of a tie, besides 0, at which the change may jump; None if they are unknown.
     """
 
     names: Sequence[str] = attrs.field(converter=tuple[str, ...])
@@ -107,6 +103,7 @@ class Term:
     monotone: bool = False
     patterns: Callable[[], Sequence[Any]] | None = None
     state: Callable[[Graph], Change] | None = None
+    breaks: tuple[float, ...] | None = ()
 
     @cached_property
     def classes(self) -> np.ndarray | None:
@@ -133,6 +130,12 @@ class Term:
             return change
 
         return graph.kept(self, start)
+
+
+def joint_breaks(*parts: Any) -> tuple[float, ...] | None:
+    """The `breaks` of a term that is made of these."""
+    known = [part.breaks for part in parts if part.breaks is not None]
+    return tuple(sorted(set().union(*known))) if len(known) == len(parts) else None
 
 
 def counting(shape: str, sizes: Sequence[int], network: Network) -> Callable[[], list[Any]]:
@@ -167,6 +170,8 @@ class Statistic:
     dyad_independent: ClassVar[bool] = False
     #: Set this only if more edges never lower `change`. It allows perfect sampling.
     monotone: ClassVar[bool] = False
+    #: Whether `bind` takes a valued network. If not, each tie counts by its value, where it can.
+    takes_values: ClassVar[bool] = False
 
     def __init_subclass__(cls, **facts: Any) -> None:
         """Class attributes can be given as keywords: ``class Mutual(Statistic, monotone=True)``."""
@@ -194,6 +199,10 @@ class Statistic:
         """The values on the graph without edges."""
         return 0.0
 
+    def valued(self) -> Statistic:
+        """What it stands for where ties have values."""
+        return self
+
     def bind(self, network: Network) -> Term:
         """Prepare the statistic for one network."""
         if type(self).change is Statistic.change:
@@ -207,6 +216,9 @@ class Statistic:
             reciprocal=not self.dyad_independent,
         )
 
+    def _change_function(self) -> Callable[..., None]:
+        return type(self).change
+
     def _compiled_change(self, data: Mapping[str, Any]) -> Change:
         name = type(self).__name__
         read = self.change.__code__.co_names
@@ -214,7 +226,7 @@ class Statistic:
         values = {key: value for key, value in settings.items() if isinstance(value, numbers.Real)}
         values |= copy.deepcopy(dict(data))
         fields = tuple((key, _field_type(name, key, value)) for key, value in values.items())
-        family = _family(name, type(self).change, fields)
+        family = _family(name, self._change_function(), fields)
         try:
             family.addresses()
         except NumbaError as error:

@@ -269,7 +269,7 @@ class Curve(Shorthand, called="Curve"):
 
 
 @attrs.frozen
-class Tangent(Statistic):
+class Tangent(Statistic, takes_values=True):
     """What the parameters of a `Curve` multiply near a `point`, or the `constant` rest.
 
     If the curve `bends`, or has bounds, a model must be made anew at each value of its parameters.

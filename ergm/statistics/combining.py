@@ -10,7 +10,7 @@ from ergm.errors import TooLargeError
 from ergm.network.graph import Graph
 from ergm.runtime.compiling import Address, Floats, Longs, helper
 from ergm.runtime.compiling.machine import keep_scalar, stack_floats
-from ergm.statistics.base import Change, Term, call_change
+from ergm.statistics.base import Change, Term, call_change, called, joint_breaks
 from ergm.statistics.terms import Changes, Terms
 
 #: An operator keeps the changes of its terms on the stack.
@@ -95,7 +95,7 @@ def combined(terms: Terms, entries: Entries, names: Sequence[str]) -> Term:
         np.bincount(entries.rows, entries.weights * terms.empty[entries.columns], entries.height),
         dyad_independent=terms.dyad_independent,
         features=joint_features(*terms.parts),
-        **terms.proposal_hints,
+        **terms.hints,
         state=(lambda graph: change(terms.changes_on(graph))) if terms.has_state else None,
     )
 
@@ -140,12 +140,8 @@ def product(left: Term, right: Term, names: Sequence[str]) -> Term:
         dyad_independent=left.dyad_independent and right.dyad_independent,
         features=joint_features(left, right),
         reciprocal=left.reciprocal or right.reciprocal,
+        breaks=joint_breaks(left, right),
     )
-
-
-def called(field: str, change: Change) -> dict[str, Any]:
-    """The two fields by which a struct calls a change function."""
-    return {field: change, f"{field}_function": type(change).addresses()["change"]}
 
 
 def joint_features(*terms: Term) -> np.ndarray | None:

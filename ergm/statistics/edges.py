@@ -4,19 +4,9 @@ import attrs
 import numpy as np
 
 from ergm.errors import InputError
-from ergm.network.graph import Graph
 from ergm.network.network import Network
-from ergm.runtime.compiling import Floats
-from ergm.statistics.base import Change, Statistic, Term, counting
-
-
-class EdgeChange(Change):
-    """Every edge adds the same amount."""
-
-    amount: float
-
-    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
-        out[0] += self.amount
+from ergm.statistics.base import Statistic, Term, counting
+from ergm.statistics.values import EdgeChange, NonZero
 
 
 @attrs.frozen
@@ -28,6 +18,9 @@ class _EdgeCount(Statistic, dyad_independent=True):
 
 class Edges(_EdgeCount):
     """The number of edges."""
+
+    def valued(self) -> Statistic:
+        return NonZero()
 
     def bind(self, network: Network) -> Term:
         return attrs.evolve(self.term(network, 1.0), patterns=counting("path", [2], network))

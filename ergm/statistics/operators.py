@@ -17,7 +17,7 @@ from ergm.statistics.terms import Terms, Zeros, bind
 from ergm.statistics.vocabulary import as_statistics
 
 
-class Shorthand(Statistic):
+class Shorthand(Statistic, takes_values=True):
     """A statistic that stands for others. A model holds those, so that each keeps its nature."""
 
     def parts(self, network: Network) -> Sequence[Statistic]:
@@ -50,7 +50,7 @@ def as_operand(given: Any) -> Statistic:
 
 
 @attrs.frozen
-class Operator(Statistic):
+class Operator(Statistic, takes_values=True):
     """A statistic around another. Around several, it stands for one around each."""
 
     #: Whether its values are linear in those of the other, so that decays and offsets pass through.
@@ -118,7 +118,7 @@ def operand_terms(statistics: Iterable[Statistic], network: Network) -> Terms:
 
 
 @attrs.frozen
-class CurvedWithin(Curved):
+class CurvedWithin(Curved, takes_values=True):
     """A linear operator around a statistic whose shape is estimated."""
 
     operator: Operator

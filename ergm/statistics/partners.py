@@ -5,13 +5,16 @@ from typing import Any, ClassVar
 
 import attrs
 
+from ergm.errors import InputError
 from ergm.network.columns import Attribute, as_attribute
 from ergm.network.network import Network
 from ergm.spelling import label
 from ergm.statistics.arguments import among, between, counts, flag, frozen, groups, integers, needs
-from ergm.statistics.base import Term
+from ergm.statistics.base import Statistic, Term
 from ergm.statistics.curved import Curved
 from ergm.statistics.partner_sums import ALL, SIDES, TIED, UNTIED, Pairs, partner_term
+from ergm.statistics.thresholds import Thresholded
+from ergm.statistics.values import GreaterThan
 from ergm.statistics.variants import Ends, Variant
 from ergm.statistics.weights import Weights
 
@@ -157,14 +160,25 @@ class _ClosedTies(Variant):
         Require the same value of this attribute at both ends and at the partner.
     levels
         The values of `attr` that count.
+    threshold
+        For valued ties: those above it count.
     """
 
     partner_type: ClassVar[str]
 
     attr: Attribute | None = attrs.field(default=None, converter=as_attribute)
     levels: Any = attrs.field(default=None, converter=frozen, validator=needs("attr"))
+    threshold: float = attrs.field(default=0, validator=between(0))
+
+    def valued(self) -> Statistic:
+        binary, name = attrs.evolve(self, threshold=0), type(self).__name__.lower()
+        if self.attr is not None:
+            raise InputError(f"On valued ties {name} takes only threshold=. Or put it in B.")
+        return Thresholded(binary, GreaterThan(self.threshold), name=name)
 
     def bind(self, network: Network) -> Term:
+        if self.threshold:
+            raise InputError("threshold is for valued ties. Pass response=, or drop it.")
         names, weights = self.names(network), Weights.from_steps([1, 0])
         if alike := groups(network, self.attr, self.levels):
             names = alike.names(names[0])

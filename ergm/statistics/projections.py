@@ -1,5 +1,6 @@
 """Terms on one mode of a two-mode network, where pairs are valued by their shared partners."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import attrs
@@ -11,12 +12,13 @@ from ergm.network.graph import OUT, Graph
 from ergm.network.network import Network
 from ergm.runtime.compiling import Address, Floats, Ints, helper
 from ergm.runtime.compiling.machine import keep_scalar, shifted, stack_floats, wide
-from ergm.statistics.base import Change, StatefulChange, Term, call_change
-from ergm.statistics.combining import called, require_narrow, zeroed
+from ergm.statistics.base import Change, StatefulChange, Term, call_change, called
+from ergm.statistics.combining import require_narrow, zeroed
 from ergm.statistics.edges import Edges
 from ergm.statistics.operators import Operator
 from ergm.statistics.terms import bind
-from ergm.statistics.values import B, NonZero, OfValues
+from ergm.statistics.thresholds import B
+from ergm.statistics.values import ONE_DYAD, NonZero, OfValues
 from ergm.statistics.views import derived_graph, replay
 from ergm.statistics.weights import Weights, add_step
 
@@ -88,7 +90,7 @@ def _pair(places: Ints, one: int, other: int) -> tuple[int, int]:
 
 
 @attrs.frozen
-class _Projection(Operator, kinds=("two-mode",)):
+class _Projection(Operator, kinds=("two-mode",), takes_values=False):
     mode: ClassVar[int]
 
     def inner_network(self, network: Network) -> Network:
@@ -107,13 +109,11 @@ class _Projection(Operator, kinds=("two-mode",)):
         nodes = self.inner_network(network)
         inner, counting = _valued(self.statistic, nodes)
         require_narrow(len(inner.names))
-        table = 1.0 * counting.function(np.arange(network.n - nodes.n + 2.0)[:, None])
+        table = counting.function(np.arange(network.n - nodes.n + 2.0))
         places = np.cumsum(network.modes == self.mode - 1) - 1
         fields = {"mode": self.mode - 1, "places": places, "size": len(inner.names)}
         if isinstance(self.statistic, OfValues):
-            inner = attrs.evolve(
-                inner, names=counting.names(nodes), empty=nodes.dyad_count * table[0]
-            )
+            inner = attrs.evolve(inner, names=names_of(counting), empty=nodes.dyad_count * table[0])
         elif table[0].any() or table.shape[1] > 1:
             raise InputError("The form of B must have one value, and be 0 where there is no tie.")
         if not inner.dyad_independent:
@@ -122,6 +122,11 @@ class _Projection(Operator, kinds=("two-mode",)):
         weights = Weights.from_steps(steps[:1] if (steps == steps[0]).all() else steps)
         change = ProjectedChange(**fields, **called("inner", inner.change), weights=weights)
         return self.named(Term(inner.names, change, inner.empty), network)
+
+
+def names_of(statistic: OfValues) -> Sequence[str]:
+    """The names of a function of values, which need no network."""
+    return bind(statistic, ONE_DYAD).names
 
 
 def _valued(statistic: Any, nodes: Network) -> tuple[Term, OfValues]:
@@ -149,7 +154,7 @@ def _thresholded(
 
     def state(graph: Graph) -> ThresholdChange:
         change = ThresholdChange(**fields, derived=derived_graph(nodes, graph))
-        replay(network, graph.edges_on(network), change)
+        replay(graph.ties_on(network), change)
         for field, value in called("inner", inner.on(change.derived)).items():
             setattr(change, field, value)
         return change

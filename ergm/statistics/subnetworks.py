@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ergm.errors import InputError, finite_number, listing, one_of
+from ergm.errors import InputError, finite_number, listing
 from ergm.formulas.containers import positions
 from ergm.formulas.interpreter import Expression
 from ergm.formulas.values import flat
@@ -14,34 +14,18 @@ from ergm.network.columns import Attribute, as_attribute, columns, known_values,
 from ergm.network.dyad_values import induced
 from ergm.network.graph import Graph
 from ergm.network.network import Network
-from ergm.runtime.compiling import Address, Bytes, Ints
-from ergm.runtime.compiling.machine import stack_floats, wide
+from ergm.runtime.compiling import Bytes, Ints
+from ergm.runtime.compiling.machine import wide
 from ergm.statistics.arguments import among
-from ergm.statistics.base import Change, Statistic, call_change
-from ergm.statistics.combining import called
+from ergm.statistics.base import Statistic, Term
 from ergm.statistics.homophily import NodeMatch
 from ergm.statistics.operators import as_operand, refuse_offset
 from ergm.statistics.terms import bind
-from ergm.statistics.views import NOWHERE, OnView, Route, View
+from ergm.statistics.valued_views import on_extremes, symmetrized
+from ergm.statistics.views import NOWHERE, Filter, OnView, Route, View
 
-# For each relation, a bit for whether it holds below, at and above the value.
-_RELATIONS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
 _RULES = "weak", "strong", "upper", "lower"
 _WEAK, _STRONG, _UPPER, _LOWER = range(4)
-
-
-class _Filter(Route):
-    test: Change
-    test_function: Address
-    relation: int
-    value: float
-
-    def image(self, graph: Graph, i: int, j: int) -> tuple[int, int]:
-        found = stack_floats(1)
-        found[0] = 0.0
-        call_change(self.test_function, (self.test, graph, i, j, found))
-        side = (found[0] >= self.value) + (found[0] > self.value)
-        return (i, j) if self.relation >> side & 1 else NOWHERE
 
 
 @attrs.frozen
@@ -69,17 +53,16 @@ class F(OnView):
     label: str | None = None
 
     def view(self, network: Network) -> View:
-        relation = _RELATIONS[one_of(self.relation, "relation", _RELATIONS)]
-        value, test = finite_number(self.value, "value"), bind(self.filter, network)
+        value, test = finite_number(self.value, "value"), bind(self.filter, network.binary)
         refuse_offset(self.filter)
         if not test.dyad_independent or len(test.names) != 1:
             raise InputError(
                 f"F cannot filter by {listing(test.names)}. Use a dyad-independent term with one "
                 "value, such as nodematch or absdiff."
             )
-        route = _Filter(**called("test", test.change), relation=relation, value=value)
+        route = Filter.of(test, self.relation, value)
         condition = f"{test.names[0]}{self.relation}{value:g}".removesuffix("!=0")
-        key = test.identity, relation, value
+        key = test.identity, self.relation, value
         return View(
             network, network, route, f"F({self.label or condition})", key, features=test.features
         )
@@ -209,12 +192,31 @@ class Symmetrize(OnView, called="Symmetrize", kinds=("directed",)):
     rule
         "weak" or "max" for a tie in either direction, and "strong" or "min" for one in both.
         "upper" keeps the ties from an earlier node to a later one, and "lower" the others.
+        Of two values, the first two rules take the larger and the smaller.
     """
 
     rule: str = attrs.field(default="weak", validator=among(*_RULES, "max", "min"))
 
+    def inner_network(self, network: Network) -> Network:
+        if self._takes_both(network):
+            return symmetrized(network, self._name == "weak")
+        return super().inner_network(network)
+
+    def bind(self, network: Network) -> Term:
+        if not self._takes_both(network):
+            return super().bind(network)
+        inner = bind(self.statistic, nodes := self.inner_network(network))
+        return self.named(on_extremes(network, nodes, inner, self._name == "weak"), network)
+
+    @property
+    def _name(self) -> str:
+        return {"max": "weak", "min": "strong"}.get(self.rule, self.rule)
+
+    def _takes_both(self, network: Network) -> bool:
+        return network.is_valued and self._name in ("weak", "strong")
+
     def view(self, network: Network) -> View:
-        name = {"max": "weak", "min": "strong"}.get(self.rule, self.rule)
+        name = self._name
         route = _Symmetric(rule=_RULES.index(name))
         nodes = attrs.evolve(network, directed=False)
         return View(network, nodes, route, f"Symmetrize({name})", name, route.rule > _STRONG)

@@ -5,16 +5,18 @@ from typing import Any
 
 lazy import pandas as pd
 
-from ergm.network.convert import as_network, as_networks
 from ergm.network.network import Network
 from ergm.statistics.base import Statistic
 from ergm.statistics.curved import Curved
 from ergm.statistics.operators import Offset, expand
+from ergm.statistics.response import Response
 from ergm.statistics.terms import Terms
 from ergm.statistics.vocabulary import Statistics, as_statistics
 
 
-def summary(graph: Any, statistics: Statistics) -> Any:
+def summary(
+    graph: Any, statistics: Statistics, *, response: str | None = None, reference: Any = None
+) -> Any:
     """Compute statistics of a network.
 
     Parameters
@@ -24,6 +26,8 @@ def summary(graph: Any, statistics: Statistics) -> Any:
         dyads count as absent. It may be a list of networks, or a dict that names them.
     statistics
         A formula, a statistic, or a list of either.
+    response, reference
+        As for `ergm.fit`. The reference is only checked against the values.
 
     Returns
     -------
@@ -42,11 +46,11 @@ def summary(graph: Any, statistics: Statistics) -> Any:
     triangle     45.0
     dtype: float64
     """
-    given = as_statistics(statistics)
+    given, ties = as_statistics(statistics), Response.of(response, reference)
     if not isinstance(graph, list | tuple | Mapping):
-        return _summary(as_network(graph), given)
+        return _summary(ties.read(graph), given)
     named = graph if isinstance(graph, Mapping) else dict(enumerate(graph))
-    rows = [_summary(network, given) for network in as_networks(list(named.values()))]
+    rows = [_summary(network, given) for network in ties.read_each(list(named.values()))]
     return pd.DataFrame(rows, pd.Index(list(named), name="network", tupleize_cols=False))
 
 

@@ -26,7 +26,7 @@ class _Penalty(Transform):
 
 
 @attrs.frozen
-class Taper(Statistic):
+class Taper(Statistic, takes_values=True):
     """-Σ (s - μ)² / (r² max(1, |μ|)) over the values s of `statistics`, with μ as observed."""
 
     statistics: tuple[Statistic, ...] = attrs.field(converter=tuple[Statistic, ...])

@@ -9,14 +9,16 @@ import attrs
 import numpy as np
 
 from ergm.errors import InputError
-from ergm.network.graph import Graph
-from ergm.network.network import Network
+from ergm.network.compact import CompactGraph, Ties, as_graph
+from ergm.network.graph import Graph, as_values
+from ergm.network.network import Network, no_edges
 from ergm.reporting.tables import distinct
 from ergm.runtime import threads
 from ergm.runtime.checkpoint import digest_of
 from ergm.runtime.compiling import Addresses, Floats, Longs, Struct, compiled
 from ergm.runtime.compiling.machine import keep_scalar, shifted, wide
-from ergm.statistics.base import Change, Statistic, Term, call_change, term_name
+from ergm.statistics.base import Change, Statistic, Term, call_change, joint_breaks, term_name
+from ergm.statistics.weighting import by_value, with_form
 
 # Fewer dyads than this take less time than handing them to a thread.
 _FEW_DYADS = 25
@@ -102,8 +104,8 @@ class Terms:
         self.monotone_columns = np.repeat([part.monotone for part in self.parts], sizes)
         self.dyad_independent = bool(self.independent_columns.all())
         self.has_state = any(part.state is not None for part in self.parts)
-        #: What `tabulation` has made of them.
-        self.tables: dict[bool, Any] = {}
+        #: What other modules have made of them, and keep for the next time.
+        self.tables: dict[Any, Any] = {}
 
     def __len__(self) -> int:
         return len(self.names)
@@ -157,10 +159,10 @@ class Terms:
         return int(self.digest[:15], 16)
 
     @property
-    def proposal_hints(self) -> dict[str, Any]:
-        """What a term that is made of these says of the proposals that suit it."""
-        hints = "triadic", "reciprocal"
-        return {hint: any(getattr(part, hint) for part in self.parts) for hint in hints}
+    def hints(self) -> dict[str, Any]:
+        """What a term that is made of these says of its breaks and of suitable proposals."""
+        hints = {x: any(getattr(part, x) for part in self.parts) for x in ("triadic", "reciprocal")}
+        return hints | {"breaks": joint_breaks(*self.parts)}
 
     @property
     def empty(self) -> np.ndarray:
@@ -176,40 +178,45 @@ class Terms:
         return self.evaluate(self.network.edges)
 
     def build(
-        self, edges: np.ndarray, coming: np.ndarray | None = None
+        self, ties: Ties, coming: np.ndarray | None = None
     ) -> tuple[Graph, Changes, np.ndarray]:
-        """The compiled graph with these edges, its change functions and its statistics.
+        """The compiled graph with these ties, its change functions and its statistics.
 
         It is laid out for the edges that are `coming` too.
         """
+        edges = (given := as_graph(self.network, ties)).edges()
         room = edges if coming is None else np.concatenate([edges, coming])
         changes = self.changes_on(graph := Graph.empty(self.network, room))
-        return graph, changes, self._sum_changes(changes, graph, edges, adding=True)
+        return graph, changes, self._sum_changes(changes, graph, given, adding=True)
 
-    def evaluate(self, edges: np.ndarray) -> np.ndarray:
-        """The statistics of the graph with these edges."""
+    def evaluate(self, ties: Ties) -> np.ndarray:
+        """The statistics of the graph with these ties."""
         if not self.dyad_independent:
-            return self.build(edges)[2]
-        graph = Graph.empty(self.network, edges[:0])
-        return self._sum_changes(self.changes_on(graph), graph, edges, adding=False)
+            return self.build(ties)[2]
+        graph, given = Graph.empty(self.network, no_edges()), as_graph(self.network, ties)
+        return self._sum_changes(self.changes_on(graph), graph, given, adding=False)
 
     def _sum_changes(
-        self, changes: Changes, graph: Graph, edges: np.ndarray, adding: bool
+        self, changes: Changes, graph: Graph, given: CompactGraph, adding: bool
     ) -> np.ndarray:
         totals = _Totals(values=(values := self.empty), change=np.empty(len(self)), adding=adding)
-        _run(_add_edges, changes, graph, edges, totals)
+        _run(_add_edges, changes, graph, given.edges(), given.values(), totals)
         for place, known in changes.known_values() if self.has_state else ():
             values[place] = known
         return values
 
-    def change_statistics(self, given: Graph | np.ndarray, dyads: np.ndarray) -> np.ndarray:
+    def change_statistics(
+        self, given: Graph | Ties, dyads: np.ndarray, values: np.ndarray | None = None
+    ) -> np.ndarray:
         """For each dyad, the statistics of a graph with that edge less those without it.
 
-        The graph is `given` by its edges, or compiled; its edge list is then left out of order.
+        The graph is `given` by its ties, or compiled; its edge list is then left out of order.
+        Valued edges are tried at these `values`, by default at those of `Network.values_of`.
         """
         graph = given if isinstance(given, Graph) else Graph.holding(self.network, given)
-        table = np.empty((len(dyads), len(self)))
-        _run(_write_rows, self.changes_on(graph), graph, dyads, _Totals(values=table))
+        table = np.zeros((len(dyads), len(self)))
+        values = self.network.values_of(dyads) if values is None else values
+        _run(_write_rows, self.changes_on(graph), graph, dyads, values, _Totals(values=table))
         return table
 
 
@@ -219,17 +226,21 @@ def _side_by_side(sizes: Sequence[int]) -> list[slice]:
 
 def bind(statistic: Statistic, network: Network) -> Term:
     """Bind one statistic, if it is defined on this kind of network."""
+    statistic = statistic.valued() if network.is_valued else statistic
     if network.kind not in statistic.kinds:
         raise InputError(
             f"{term_name(type(statistic))} is defined only on "
             f"{' and '.join(statistic.kinds)} networks, and this one is {network.kind}."
         )
+    if network.is_valued and not statistic.takes_values:
+        term = by_value(statistic.bind(network.binary))
+        return attrs.evolve(term, names=[with_form(name, "sum") for name in term.names])
     term = statistic.bind(network)
-    return attrs.evolve(term, monotone=True) if statistic.monotone else term
+    return attrs.evolve(term, monotone=not network.is_valued) if statistic.monotone else term
 
 
 @attrs.frozen
-class Zeros(Statistic):
+class Zeros(Statistic, takes_values=True):
     """Statistics of these names that are always zero."""
 
     labels: Sequence[str]
@@ -249,17 +260,23 @@ class _Totals(Struct):
     adding: int
 
 
-def _run(kernel: Any, changes: Changes, graph: Graph, dyads: np.ndarray, totals: _Totals) -> None:
-    arguments = changes, graph, np.ascontiguousarray(dyads, np.int32), totals
+def _run(
+    kernel: Any, changes: Changes, graph: Graph, dyads: np.ndarray, values: Any, totals: _Totals
+) -> None:
+    arguments = changes, graph, np.ascontiguousarray(dyads, np.int32), as_values(values), totals
     threads.interruptibly(lambda: graph.run(kernel, *arguments), brief=len(dyads) < _FEW_DYADS)
 
 
 @compiled
-def _add_edges(changes: Changes, graph: Graph, edges: np.ndarray, totals: _Totals) -> None:
+def _add_edges(
+    changes: Changes, graph: Graph, edges: np.ndarray, values: np.ndarray | None, totals: _Totals
+) -> None:
     for index in range(len(edges)):
         if graph.halted():
             return
         i, j = wide(edges[index, 0]), wide(edges[index, 1])
+        if values is not None:
+            graph.tie = values[index]
         changes.write(graph, i, j, totals.change)
         for k in range(changes.size):
             keep_scalar()
@@ -269,7 +286,9 @@ def _add_edges(changes: Changes, graph: Graph, edges: np.ndarray, totals: _Total
 
 
 @compiled
-def _write_rows(changes: Changes, graph: Graph, dyads: np.ndarray, table: _Totals) -> None:
+def _write_rows(
+    changes: Changes, graph: Graph, dyads: np.ndarray, values: np.ndarray | None, table: _Totals
+) -> None:
     for index in range(len(dyads)):
         if graph.halted():
             return
@@ -277,6 +296,11 @@ def _write_rows(changes: Changes, graph: Graph, dyads: np.ndarray, table: _Total
         present = graph.has_edge(i, j)
         if present:
             graph.remove(i, j)
-        changes.write(graph, i, j, shifted(table.values, index * changes.size))
+        row, held = shifted(table.values, index * changes.size), graph.tie
+        if values is not None:
+            graph.tie = values[index]
+        if graph.tie:
+            changes.write(graph, i, j, row)
+        graph.tie = held
         if present:
             graph.add(i, j)

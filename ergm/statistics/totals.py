@@ -53,7 +53,7 @@ class PowerProduct(Transform):
 class TotalsChange(StatefulChange):
     """It knows the `inner` statistics and their transform, for the graph and for one neighbour.
 
-    That neighbour has the dyad `last` too, which is -1 once the graph has changed otherwise.
+    That neighbour also has the dyad `last`, of value `last_tie`. It is -1 after any other change.
     """
 
     inner: Changes
@@ -65,13 +65,14 @@ class TotalsChange(StatefulChange):
     totals: Floats
     values: Floats
     last: int
+    last_tie: float
     next_totals: Floats
     next_values: Floats
 
     @Struct.method
     def move(self, graph: Graph, i: int, j: int, sign: float) -> None:
         """Find the next totals and values, for a toggle of the absent dyad."""
-        moved = self.next_totals
+        moved, self.last_tie = self.next_totals, graph.tie
         self.inner.write(graph, i, j, moved)
         for k in range(self.inner.size):
             keep_scalar()
@@ -81,7 +82,7 @@ class TotalsChange(StatefulChange):
         _call(self.transform_function, (self.transform, moved, self.next_values))
 
     def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
-        if self.last != i * graph.n + j:
+        if self.last != i * graph.n + j or self.last_tie != graph.tie:
             self.move(graph, i, j, 1.0)
             self.last = i * graph.n + j
         for k in range(self.size):
@@ -89,7 +90,7 @@ class TotalsChange(StatefulChange):
             out[k] = self.next_values[k] - self.values[k]
 
     def update(self, graph: Graph, i: int, j: int, added: int) -> None:
-        if not added or self.last != i * graph.n + j:
+        if not added or self.last != i * graph.n + j or self.last_tie != graph.tie:
             self.move(graph, i, j, 1.0 if added else -1.0)
         self.totals, self.next_totals = self.next_totals, self.totals
         self.values, self.next_values = self.next_values, self.values
@@ -121,10 +122,8 @@ def transformed(terms: Terms, transform: Transform, names: Sequence[str]) -> Ter
         return change
 
     def state(graph: Graph) -> TotalsChange:
-        edges = graph.edges_on(terms.network)
-        return following(
-            terms.changes_on(graph), terms.evaluate(edges) if len(edges) else terms.empty
-        )
+        totals = terms.evaluate(graph.ties_on(terms.network)) if graph.edge_count else terms.empty
+        return following(terms.changes_on(graph), totals)
 
     resting = following(terms.stateless, terms.empty)
-    return Term(names, resting, resting.values, **terms.proposal_hints, state=state)
+    return Term(names, resting, resting.values, **terms.hints, state=state)

@@ -1,26 +1,31 @@
-"""Functions of the value of a tie, summed over pairs. They count within a projection."""
+"""Functions of the value of a tie, summed over dyads. They need valued ties, or a projection."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
-from ergm.errors import InputError, finite_number
-from ergm.formulas.interpreter import Expression
+from ergm.errors import InputError, finite_number, whole_number
 from ergm.network.attributes import as_tuple
-from ergm.network.network import Network
+from ergm.network.graph import Graph
+from ergm.network.network import Network, no_edges
+from ergm.network.references import LOG_FACTORIALS, log_factorial
+from ergm.runtime.compiling import Floats
+from ergm.runtime.compiling.machine import keep_scalar
 from ergm.spelling import label
-from ergm.statistics.arguments import between, frozen
-from ergm.statistics.base import Statistic, Term
-from ergm.statistics.operators import Operator, as_operand
+from ergm.statistics.arguments import between, flag
+from ergm.statistics.base import Change, Term
+from ergm.statistics.terms import Terms
+from ergm.statistics.valued import ValuedStatistic, require_values, require_within
 
 __all__ = [
+    "CDF",
+    "CMB",
+    "CMP",
     "AtLeast",
     "AtMost",
-    "B",
     "EqualTo",
     "GreaterThan",
     "InInterval",
@@ -29,23 +34,54 @@ __all__ = [
     "ValueSum",
 ]
 
-
-def _needs_values(name: str) -> InputError:
-    return InputError(
-        f"{name} needs ties with values, and these are binary. On a two-mode network, put it "
-        "directly within Proj1 or Proj2."
-    )
+#: The least network on which a function of values can be tried.
+ONE_DYAD = Network(range(2), response="value", values=np.empty(0))
 
 
-class OfValues(Statistic):
-    """The sum over pairs of nodes of a function of their value."""
+class OfValues(ValuedStatistic, dyad_independent=True):
+    """The sum over dyads of a function of their value."""
 
-    def function(self, values: np.ndarray) -> np.ndarray:
-        """From a column of values, a row of results for each."""
+    #: Whether that function is always 0 or 1.
+    counts: ClassVar[bool] = False
+
+    def of_one(self, network: Network) -> Term:
+        """The term, with `empty` as it is for a single dyad."""
         raise NotImplementedError
 
     def bind(self, network: Network) -> Term:
-        raise _needs_values(self.names(network)[0])
+        require_values(self, network)
+        term, dyads = self.of_one(network), network.dyads_within
+        return attrs.evolve(
+            term, empty=dyads * term.empty, dyad_independent=True, features=np.zeros(network.n)
+        )
+
+    def function(self, values: np.ndarray) -> np.ndarray:
+        """A row of results for each of these values, which are not negative."""
+        terms = Terms([self], ONE_DYAD)
+        dyads = np.tile(np.arange(2, dtype=np.int32), (len(values), 1))
+        return terms.empty + terms.change_statistics(no_edges(), dyads, values)
+
+
+class EdgeChange(Change):
+    """Every edge adds the same amount."""
+
+    amount: float
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        out[0] += self.amount
+
+
+class PowerChange(Change):
+    """The value, to a power."""
+
+    power: float
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        value = graph.tie
+        if self.power == 1 or self.power == 2:
+            out[0] += value if self.power == 1 else value * value
+        else:
+            out[0] += math.sqrt(value) if self.power == 0.5 else value**self.power
 
 
 @attrs.frozen
@@ -63,16 +99,46 @@ class ValueSum(OfValues, called="sum"):
     def names(self, network: Network) -> Sequence[str]:
         return ["sum" if self.pow == 1 else f"sum{label(self.pow)}"]
 
-    def function(self, values: np.ndarray) -> np.ndarray:
-        return values**self.pow
+    def of_one(self, network: Network) -> Term:
+        if self.pow == 0:
+            return Term(self.names(network), EdgeChange(amount=0.0), 1.0)
+        if not float(self.pow).is_integer():
+            require_within(self.names(network)[0], network, 0)
+        return Term(self.names(network), PowerChange(power=self.pow))
 
 
 @attrs.frozen
-class NonZero(OfValues):
-    """The number of pairs whose value is not 0."""
+class NonZero(OfValues, counts=True):
+    """The number of dyads whose value is not 0. On valued ties, `edges` means this too."""
 
-    def function(self, values: np.ndarray) -> np.ndarray:
-        return values != 0
+    def of_one(self, network: Network) -> Term:
+        return Term(self.names(network), EdgeChange(amount=1.0))
+
+
+class IntervalChange(Change):
+    """Whether the value lies in each of `count` closed intervals, less whether 0 does."""
+
+    count: int
+    lows: Floats
+    highs: Floats
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        for k in range(self.count):
+            keep_scalar()
+            low, high = self.lows[k], self.highs[k]
+            out[k] += 1.0 * (low <= graph.tie <= high) - (low <= 0 <= high)
+
+
+def _within(names: Sequence[str], lows: Any, highs: Any, brackets: str = "[]") -> Term:
+    lows, highs = ends = np.array(np.broadcast_arrays(lows, highs), float).reshape(2, -1)
+    lows = np.nextafter(lows, np.inf) if brackets[0] == "(" else lows
+    highs = np.nextafter(highs, -np.inf) if brackets[1] == ")" else highs
+    return Term(
+        names,
+        IntervalChange(count=len(names), lows=lows, highs=highs),
+        1.0 * ((lows <= 0) & (highs >= 0)),
+        breaks=tuple(ends[np.isfinite(ends)].tolist()),
+    )
 
 
 def _thresholds(given: Any) -> tuple[float, ...]:
@@ -80,37 +146,39 @@ def _thresholds(given: Any) -> tuple[float, ...]:
 
 
 @attrs.frozen
-class _Beyond(OfValues):
-    relation: ClassVar[np.ufunc]
+class _Beyond(OfValues, counts=True):
+    above: ClassVar[bool]
+    brackets: ClassVar[str]
 
     threshold: tuple[float, ...] = attrs.field(default=0, converter=_thresholds)
 
     def names(self, network: Network) -> Sequence[str]:
         return [f"{type(self).__name__.lower()}.{label(each)}" for each in self.threshold]
 
-    def function(self, values: np.ndarray) -> np.ndarray:
-        return self.relation(values, self.threshold)
+    def of_one(self, network: Network) -> Term:
+        ends = (self.threshold, np.inf) if self.above else (-np.inf, self.threshold)
+        return _within(self.names(network), *ends, self.brackets)
 
 
-class AtLeast(_Beyond, relation=np.greater_equal):
-    """For each threshold, the number of pairs whose value is at least that."""
+class AtLeast(_Beyond, above=True, brackets="[]"):
+    """For each threshold, the number of dyads whose value is at least that."""
 
 
-class AtMost(_Beyond, relation=np.less_equal):
-    """For each threshold, the number of pairs whose value is at most that."""
+class AtMost(_Beyond, above=False, brackets="[]"):
+    """For each threshold, the number of dyads whose value is at most that."""
 
 
-class GreaterThan(_Beyond, relation=np.greater):
-    """For each threshold, the number of pairs whose value is greater."""
+class GreaterThan(_Beyond, above=True, brackets="()"):
+    """For each threshold, the number of dyads whose value is greater."""
 
 
-class SmallerThan(_Beyond, relation=np.less):
-    """For each threshold, the number of pairs whose value is smaller."""
+class SmallerThan(_Beyond, above=False, brackets="()"):
+    """For each threshold, the number of dyads whose value is smaller."""
 
 
 @attrs.frozen
-class EqualTo(OfValues):
-    """The number of pairs whose value is within `tolerance` of `value`."""
+class EqualTo(OfValues, counts=True):
+    """The number of dyads whose value is within `tolerance` of `value`."""
 
     value: float = attrs.field(default=0, validator=between(-math.inf))
     tolerance: float = attrs.field(default=0, validator=between(0))
@@ -118,8 +186,9 @@ class EqualTo(OfValues):
     def names(self, network: Network) -> Sequence[str]:
         return [f"equalto.{label(self.value)}.pm.{label(self.tolerance)}"]
 
-    def function(self, values: np.ndarray) -> np.ndarray:
-        return np.abs(values - self.value) <= self.tolerance
+    def of_one(self, network: Network) -> Term:
+        ends = self.value - self.tolerance, self.value + self.tolerance
+        return _within(self.names(network), *ends)
 
 
 def _brackets(given: Any) -> str:
@@ -131,8 +200,8 @@ def _brackets(given: Any) -> str:
 
 
 @attrs.frozen
-class InInterval(OfValues):
-    """The number of pairs whose value lies between `lower` and `upper`.
+class InInterval(OfValues, counts=True):
+    """The number of dyads whose value lies between `lower` and `upper`.
 
     Parameters
     ----------
@@ -148,49 +217,88 @@ class InInterval(OfValues):
         ends = f"{label(self.lower)},{label(self.upper)}".replace("inf", "Inf")
         return [f"ininterval{self.open[0]}{ends}{self.open[1]}"]
 
-    def function(self, values: np.ndarray) -> np.ndarray:
-        above = values > self.lower if self.open[0] == "(" else values >= self.lower
-        return above & (values < self.upper if self.open[1] == ")" else values <= self.upper)
+    def of_one(self, network: Network) -> Term:
+        return _within(self.names(network), self.lower, self.upper, self.open)
 
 
 @attrs.frozen
-class B(Operator):
-    """A binary term on ties with values.
-
-    A dyad-independent term may also be written by itself, perhaps with ``form='nonzero'``.
+class CDF(OfValues, counts=True):
+    """For each value from `min` to `max` in steps of `by`, the number of dyads with at most that.
 
     Parameters
     ----------
-    statistic
-        The term.
-    form
-        "sum" counts each tie of a dyad-independent term by its value. "nonzero" counts it once, and
-        a threshold such as ``~atleast(2)`` counts those that pass it.
-    inline
-        Whether the form stands within the names, as in `nodematch.sum.sex`.
+    margin, nmax
+        By default the steps follow the network's values. They go this share of their range beyond
+        them, and there are at most `nmax`.
     """
 
-    form: Any = attrs.field(default="sum", converter=frozen)
-    inline: bool = False
+    min: float | None = None
+    max: float | None = None
+    by: float | None = None
+    margin: float = attrs.field(default=0.1, validator=between(0))
+    nmax: int = attrs.field(default=100, validator=between(2, 10_000))
 
-    @property
-    def counting(self) -> OfValues:
-        """What each tie counts."""
-        form = as_operand(self.form.text if isinstance(self.form, Expression) else self.form)
-        if not isinstance(form, OfValues):
-            raise InputError("form must be 'sum', 'nonzero' or a threshold such as ~atleast(2).")
-        return form
+    def of_one(self, network: Network) -> Term:
+        assert network.values is not None
+        seen = np.unique(network.values) if len(network.values) else np.zeros(1)
+        grain = np.diff(seen).min() if len(seen) > 1 else 1.0
+        margin = math.ceil(self.margin * np.ptp(seen) / grain) * grain
+        low = seen[0] - margin if self.min is None else finite_number(self.min, "min")
+        high = seen[-1] + margin if self.max is None else finite_number(self.max, "max")
+        step = grain * max(1, math.ceil((high - low) / grain / (self.nmax - 1)))
+        step = step if self.by is None else finite_number(self.by, "by")
+        if not (step > 0 and 0 <= high - low < 10_000 * step):
+            raise InputError("cdf needs min ≤ max, and fewer than 10,000 steps of by > 0.")
+        points = low + step * np.arange(int((high - low) / step + 1e-9) + 1)
+        return _within([f".gof.cdf#{point:.15g}" for point in points], -np.inf, points)
 
-    def renamed(self, name: str, network: Network) -> str:
-        text = getattr(self.form, "text", self.form)
-        text = text if isinstance(text, str) else self.counting.names(network)[0]
-        if not self.inline:
-            return f"B({text})~{name}"
-        return (
-            name
-            if text == "sum" and name[:4] == "mix."
-            else re.sub(r"^[A-Za-z]+", rf"\g<0>.{text}", name)
+
+class FactorialChange(Change):
+    """The log-factorials of the value and of the `trials` that it leaves, less those of 0."""
+
+    log_factorials: Floats
+    trials: float
+    #: Where the second goes.
+    place: int
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        table = self.log_factorials
+        out[0] += log_factorial(table, graph.tie)
+        if self.trials:
+            left = log_factorial(table, self.trials - graph.tie)
+            out[self.place] += left - log_factorial(table, self.trials)
+
+
+@attrs.frozen
+class CMP(OfValues, called="CMP"):
+    """The sum of log(value!). With the Poisson reference it gives Conway–Maxwell–Poisson counts.
+
+    A positive coefficient spreads them more, and a negative one less.
+    """
+
+    def of_one(self, network: Network) -> Term:
+        require_within("CMP", network, 0)
+        return Term(["CMP"], FactorialChange(log_factorials=LOG_FACTORIALS))
+
+
+@attrs.frozen
+class CMB(OfValues, called="CMB"):
+    """The sum of log(value!) + log((trials − value)!) − log(trials!).
+
+    With the Binomial reference, a positive coefficient spreads the values more.
+
+    Parameters
+    ----------
+    coupled
+        If FALSE, the first part is a statistic of its own.
+    """
+
+    trials: int = attrs.field(converter=lambda given: whole_number(given, "trials", 1))
+    coupled: bool = attrs.field(default=True, validator=flag)
+
+    def of_one(self, network: Network) -> Term:
+        require_within("CMB", network, 0, self.trials)
+        change = FactorialChange(
+            log_factorials=LOG_FACTORIALS, trials=self.trials, place=not self.coupled
         )
-
-    def bind(self, network: Network) -> Term:
-        raise _needs_values("B" if not self.inline else "The argument form")
+        return Term(["CMB"] if self.coupled else ["CMB.y", "CMB.n-y"], change)

@@ -6,24 +6,27 @@ date, once for all the terms that read it.
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import numpy as np
 from numba import types
 
-from ergm.network.graph import Graph
+from ergm.errors import one_of
+from ergm.network.compact import CompactGraph, EdgeList
+from ergm.network.graph import Graph, Listener
 from ergm.network.network import Network, no_edges
 from ergm.runtime.compiling import Address, Floats, Pluggable
-from ergm.runtime.compiling.machine import caller
-from ergm.statistics.base import Change, Listener, Term, call_change
-from ergm.statistics.combining import called
+from ergm.runtime.compiling.machine import caller, stack_floats
+from ergm.statistics.base import Change, Term, call_change, called, joint_breaks
 from ergm.statistics.operators import Operator
 from ergm.statistics.terms import bind
 
 #: The image of a toggle that leaves the derived graph as it is.
 NOWHERE = (-1, -1)
 
+# For each relation, a bit for whether it holds below, at and above the value.
+_RELATIONS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
 _DYAD = types.UniTuple(types.int64, 2)
 _call_image = caller(_DYAD)
 
@@ -40,6 +43,28 @@ class Route(Pluggable):
         return {"image": _DYAD(cls._numba_type_, Graph._numba_type_, types.int64, types.int64)}
 
 
+class Filter(Route):
+    """Lets an edge pass if what it adds to `test` stands in a `relation` to `value`."""
+
+    test: Change
+    test_function: Address
+    relation: int
+    value: float
+
+    @classmethod
+    def of(cls, test: Term, relation: str, value: float) -> Self:
+        """The filter by a dyad-independent term with one value."""
+        bits = _RELATIONS[one_of(relation, "relation", _RELATIONS)]
+        return cls(**called("test", test.change), relation=bits, value=value)
+
+    def image(self, graph: Graph, i: int, j: int) -> tuple[int, int]:
+        found = stack_floats(1)
+        found[0] = 0.0
+        call_change(self.test_function, (self.test, graph, i, j, found))
+        side = (found[0] >= self.value) + (found[0] > self.value)
+        return (i, j) if self.relation >> side & 1 else NOWHERE
+
+
 class _Follower(Listener):
     route: Route
     route_function: Address
@@ -48,7 +73,7 @@ class _Follower(Listener):
     def update(self, graph: Graph, i: int, j: int, added: int) -> None:
         a, b = _call_image(self.route_function, (self.route, graph, i, j))
         if a >= 0:
-            self.derived.stop = graph.stop
+            self.derived.stop, self.derived.tie = graph.stop, graph.tie
             self.derived.add(a, b) if added else self.derived.remove(a, b)
 
 
@@ -67,7 +92,7 @@ class ViewChange(Change):
         a, b = _call_image(self.route_function, (self.route, graph, i, j))
         if a >= 0:
             if self.keeps_graph:
-                self.derived.stop, graph = graph.stop, self.derived
+                self.derived.stop, self.derived.tie, graph = graph.stop, graph.tie, self.derived
             call_change(self.inner_function, (self.inner, graph, a, b, out))
 
     def known_values(self) -> np.ndarray | None:
@@ -79,12 +104,12 @@ def derived_graph(network: Network, parent: Graph) -> Graph:
     return Graph.empty(network, no_edges(), listed=False if parent.words else None)
 
 
-def replay(network: Network, edges: np.ndarray, listener: Listener) -> None:
-    """Have a listener see a graph grow to these edges."""
-    if len(edges):
-        graph = Graph.empty(network, edges)
+def replay(ties: CompactGraph, listener: Listener) -> None:
+    """Have a listener see a graph grow to these ties."""
+    if len(edges := ties.edges()):
+        graph = Graph.empty(ties.network, edges)
         graph.notify(listener)
-        graph.extend(edges)
+        graph.extend(edges, ties.values())
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -101,6 +126,8 @@ class View:
         Whether the route never looks at the graph.
     features, places
         For such a route: as `Term.features`; and each node's number among `nodes`.
+    breaks
+        As `Term.breaks`, for the route.
     """
 
     parent: Network
@@ -111,13 +138,14 @@ class View:
     dyad_independent: bool = True
     features: np.ndarray | None = None
     places: np.ndarray | slice = slice(None)
+    breaks: tuple[float, ...] | None = ()
 
     @cached_property
     def network(self) -> Network:
         """The view of the observed network."""
         derived = Graph.empty(self.nodes, no_edges())
-        replay(self.parent, self.parent.edges, _Follower(**self._fields, derived=derived))
-        return attrs.evolve(self.nodes, edges=derived.copy_edges(), missing=no_edges())
+        replay(EdgeList(self.parent, self.parent.edges), _Follower(**self._fields, derived=derived))
+        return self.nodes.having(edges := derived.copy_edges(), derived.values_of(edges))
 
     @property
     def _fields(self) -> dict[str, Any]:
@@ -128,7 +156,7 @@ class View:
 
         def follow(graph: Graph) -> Graph:
             follower = _Follower(**self._fields, derived=derived_graph(self.nodes, graph))
-            replay(self.parent, graph.edges_on(self.parent), follower)
+            replay(graph.ties_on(self.parent), follower)
             graph.notify(follower)
             return follower.derived
 
@@ -149,6 +177,7 @@ class View:
             reciprocal=inner.reciprocal or not self.dyad_independent,
             monotone=inner.monotone and self.dyad_independent,
             patterns=None,
+            breaks=joint_breaks(inner, self),
             state=None if inner.dyad_independent else state,
         )
 

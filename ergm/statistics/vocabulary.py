@@ -35,13 +35,15 @@ FAMILIES = (
     "coefficients",
     "projections",
     "values",
+    "thresholds",
+    "strengths",
+    "valued_triads",
 )
 
 #: Terms of statnet's packages that this library lacks, by the reason.
 UNSUPPORTED = {
-    "it is for valued networks, and ties are binary here.": (
-        "cdf CMB CMP cyclicalweights nodecovar nodeicovar nodeocovar nodesqrtcovar "
-        "transitiveweights"
+    "statnet has withdrawn it too. Use nodecovar(transform='sqrt') and its variants.": (
+        "nodesqrtcovar nodeisqrtcovar nodeosqrtcovar"
     ),
     "it is for networks over time.": (
         "Change Cross Diss edge.ages edgecov.ages edgecov.mean.age edges.ageinterval EdgeAges Form "
@@ -73,6 +75,7 @@ ALIASES = {
     "dgwesp": "gwesp",
     "dgwnsp": "gwnsp",
     "dnsp": "nsp",
+    "match": "nodematch",
     "nodemain": "nodecov",
     "threepath": "threetrail",
     "triangles": "triangle",

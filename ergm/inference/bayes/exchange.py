@@ -127,6 +127,9 @@ class _ExchangeChain(CoefficientChain):
         gaps = graphs.make(parameters[1:], sweeps[1:]) - observed
         # How well each candidate suits each graph, the observed one first.
         fits = np.column_stack([merits - densities, finite_part(parameters) @ gaps.T])
+        # A candidate that leaves no law has no graph, and so trades with none.
+        lost = np.flatnonzero(np.isnan(fits).any(axis=0))
+        fits[lost], fits[:, lost], fits[lost, lost] = -1e100, -1e100, 0.0
         chosen = np.empty(exchange.yields, np.int64)
         _swap(fits, Random.seeded_by(self.rng), chosen)
         self.current, self.turn = candidates[chosen[-1]], self.turn + 1

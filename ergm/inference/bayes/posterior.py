@@ -158,7 +158,7 @@ class Posterior(Fit):
 class Predictive(Sampler):
     """Each graph comes from a run of `sweeps` from the observed one, under one of `points`."""
 
-    exact = True
+    exact = takes_values = True
 
     problem: Problem = attrs.field(repr=False)
     points: np.ndarray
@@ -200,6 +200,9 @@ class _PredictiveChain(Chain):
 
     def edges(self) -> np.ndarray:
         return self._graphs.chain.edges()
+
+    def values_of(self, edges: np.ndarray) -> np.ndarray | None:
+        return self._graphs.chain.values_of(edges)
 
     def state(self) -> dict[str, Any]:
         return self._graphs.state()

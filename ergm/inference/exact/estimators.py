@@ -18,12 +18,20 @@ from ergm.inference.exact.existence import (
 from ergm.inference.exact.extremes import is_extreme, refuse_related
 from ergm.inference.exact.large_designs import by_passes
 from ergm.inference.problem import Estimate, Problem
-from ergm.models.design import SMALL_DESIGN, Design, impossible_offsets, is_affordable, stored_bytes
-from ergm.models.objective import Logistic, Maximum, Objective, Ratio
+from ergm.models.design import (
+    SMALL_DESIGN,
+    AnyDesign,
+    PseudoLikelihood,
+    design_of,
+    is_affordable,
+    stored_bytes,
+)
+from ergm.models.objective import Maximum, Objective, Ratio
+from ergm.models.support import impossible_offsets
 from ergm.network.space import SampleSpace
 from ergm.numerics import LogValue, distinct_rows
 from ergm.runtime.resources import Resources
-from ergm.samplers.enumeration import MAX_DYADS, list_graphs
+from ergm.samplers.enumeration import can_list, list_graphs
 from ergm.statistics.terms import Terms
 
 _MOST_ROUNDS = 100
@@ -36,7 +44,8 @@ def by_regression(problem: Problem, resources: Resources) -> Estimate | None:
     terms, space = problem.model.terms, problem.space
     if not problem.model.dyad_independent:
         return None
-    is_large = space.free_count <= _MOST_DYADS and stored_bytes(terms, space) > SMALL_DESIGN
+    is_stored = not space.network.is_valued and space.free_count <= _MOST_DYADS
+    is_large = is_stored and stored_bytes(terms, space) > SMALL_DESIGN
     if is_large and (estimate := by_passes(problem, _EXACT, resources)):
         return estimate
     if not is_affordable(terms, space):
@@ -47,7 +56,7 @@ def by_regression(problem: Problem, resources: Resources) -> Estimate | None:
 def by_enumeration(problem: Problem, resources: Resources) -> Estimate | None:
     """The exact MLE on a network so small that all graphs can be listed."""
     whole, matching = problem.space, problem.observation.matching
-    if whole.free_count > MAX_DYADS:
+    if not can_list(whole):
         return None
 
     @lru_cache(1)
@@ -75,16 +84,18 @@ def by_enumeration(problem: Problem, resources: Resources) -> Estimate | None:
     return attrs.evolve(estimate, log_likelihood=LogValue(float(relative)))
 
 
-def pseudo_likelihood(problem: Problem, resources: Resources) -> Callable[[Problem], Logistic]:
+def pseudo_likelihood(
+    problem: Problem, resources: Resources
+) -> Callable[[Problem], PseudoLikelihood]:
     """The function from a problem to the pseudo-likelihood of its observed dyads."""
-    edges = problem.observation.graph(problem.model, resources).edges()
+    graph = problem.observation.graph(problem.model, resources)
 
     @lru_cache(1)
-    def design(terms: Terms) -> Design:
-        return Design.of(terms, problem.observation.observed, edges, resources)
+    def design(terms: Terms) -> AnyDesign:
+        return design_of(terms, problem.observation.observed, graph, resources)
 
     @lru_cache(1)
-    def objective_of(problem: Problem) -> Logistic:
+    def objective_of(problem: Problem) -> PseudoLikelihood:
         return design(problem.model.terms).objective(problem.model)
 
     return objective_of

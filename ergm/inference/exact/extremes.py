@@ -10,7 +10,7 @@ from ergm.inference.exact.existence import involved_in, refuse_collinear
 from ergm.inference.problem import Problem
 from ergm.inference.uninformed import Uninformed
 from ergm.models.base import ERGM
-from ergm.models.design import Design
+from ergm.models.design import Design, PseudoLikelihood
 from ergm.models.objective import Logistic, whitening
 from ergm.network.network import no_edges
 from ergm.network.space import SampleSpace
@@ -62,7 +62,7 @@ def rare_changes(model: ERGM, columns: np.ndarray, rng: np.random.Generator) -> 
     return np.concatenate(rows)
 
 
-def refuse_constant(problem: Problem, objective: Logistic, resources: Resources) -> None:
+def refuse_constant(problem: Problem, objective: PseudoLikelihood, resources: Resources) -> None:
     """Raise if the degrees or the number of edges, being fixed, fix some statistics too."""
     model, chains = problem.model, PersistentChains(problem.space, resources.quiet())
     chains.move_to(model, tune=False)
@@ -108,7 +108,7 @@ def is_natural_limit(value: float, sign: float, space: SampleSpace) -> bool:
 
 
 def is_extreme(
-    objective_of: Callable[[Problem], Logistic],
+    objective_of: Callable[[Problem], PseudoLikelihood],
     resources: Resources,
     problem: Problem,
     direction: np.ndarray,
@@ -166,11 +166,13 @@ def is_passed(
     return False
 
 
-def shrunk_estimate(problem: Problem, objective: Logistic, only_independent: bool) -> Problem:
+def shrunk_estimate(
+    problem: Problem, objective: PseudoLikelihood, only_independent: bool
+) -> Problem:
     """A pseudo-likelihood estimate, shrunk so that it is finite."""
     model, objective = problem.model, objective.shrunk()
     held = only_independent & ~model.independent
-    if problem.space.has_one_size:
+    if problem.space.has_one_size and isinstance(objective, Logistic):
         # The constraints play the part of an edge term.
         points = np.column_stack([objective.points, np.ones(len(objective.points))])
         step = attrs.evolve(objective, points=points).maximum(np.append(held, False)).step[:-1]

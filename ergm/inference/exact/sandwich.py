@@ -6,7 +6,7 @@ import numpy as np
 from ergm.diagnostics.degeneracy import advice
 from ergm.errors import ConvergenceError, DegeneracyError
 from ergm.inference.problem import Estimate
-from ergm.models.design import Design
+from ergm.models.design import design_of
 from ergm.network.compact import CompactGraph
 from ergm.runtime import threads
 from ergm.runtime.resources import Resources
@@ -29,9 +29,8 @@ def with_sandwich(estimate: Estimate, resources: Resources) -> Estimate:
     alone = attrs.evolve(resources.quiet(), workers=1)
 
     def score(graph: CompactGraph) -> np.ndarray:
-        edges = graph.edges()
-        edges = edges[~network.among(edges, network.missing)]
-        design = Design.of(model.terms, problem.observation.observed, edges, alone)
+        seen = graph.taken(~network.among(graph.edges(), network.missing))
+        design = design_of(model.terms, problem.observation.observed, seen, alone)
         resources.progress.advance()
         return design.objective(model).score()
 

@@ -9,8 +9,9 @@ from ergm.inference.exact.existence import describe, escape, simplest_relation, 
 from ergm.inference.mcmle.point import Point
 from ergm.inference.mcmle.steps import Steps
 from ergm.inference.problem import Problem
-from ergm.models.design import impossible_offsets
 from ergm.models.objective import whitening
+from ergm.models.support import impossible_offsets
+from ergm.models.valued.existence import divergence
 from ergm.network.compact import CompactGraph
 
 # Going further only slows the chains. Any estimate there would have a huge standard error.
@@ -95,8 +96,17 @@ def _flat(point: Point, first: Problem, steps: Steps) -> Exception:
 
 def degenerate(escaped: Problem, reached: CompactGraph, good: Point | None) -> Exception:
     """The error for chains that left for graphs like `reached`, though not at `good`."""
+    if cause := divergence(escaped.model):
+        return lawless_estimate(cause)
     stable = (good.problem.model, good.whole.trace.mean(axis=(0, 1))) if good else None
     return ran_away(escaped.model, reached, stable)
+
+
+def lawless_estimate(cause: str) -> NoEstimateError:
+    """The error for data that call for coefficients at which there is no law."""
+    return NoEstimateError(
+        f"No estimate exists. The data call for coefficients at which the model has no law: {cause}"
+    )
 
 
 def unsettled(good: Point, time: float) -> Exception:

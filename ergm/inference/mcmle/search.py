@@ -218,7 +218,7 @@ class Search:
         """Go on with the coefficients that the samples take to infinity fixed there."""
         problem, resources = at_infinity(point.problem, point.limits), self.chains.resources
         graph = problem.observation.graph(problem.model, resources)
-        failures.require_extreme(point, point.problem.model.terms.evaluate(graph.edges()))
+        failures.require_extreme(point, point.problem.model.terms.evaluate(graph))
         self.start, self.visited = attrs.evolve(self.start, graph=graph, is_close=True), []
         self.steps.gauges = step_gauges(problem, graph, resources.rng)
         self._restart()

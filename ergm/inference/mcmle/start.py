@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import attrs
 import numpy as np
 
-from ergm.inference.exact.case_control import case_control_design
+from ergm.inference.exact.case_control import case_control_design, valued_case_control_design
 from ergm.inference.exact.existence import escape, fix_boundaries, involved_in, unbounded
 from ergm.inference.exact.extremes import (
     is_extreme,
@@ -16,14 +16,15 @@ from ergm.inference.exact.extremes import (
 from ergm.inference.problem import Problem
 from ergm.inference.uninformed import Uninformed
 from ergm.models.bound import on_space
-from ergm.models.design import Design
-from ergm.models.objective import Logistic
+from ergm.models.design import AnyDesign, Design, PseudoLikelihood, design_of, sample_of_dyads
+from ergm.models.valued.design import typical_changes
 from ergm.network.compact import CompactGraph
 from ergm.network.space import SampleSpace
 from ergm.runtime.resources import Resources
+from ergm.runtime.streams import Random
 
 # Past this many dyads, a sample of them is good enough for a first guess.
-_MOST_DYADS = 2_000_000
+_MOST_DYADS, _MOST_VALUED_DYADS = 2_000_000, 40_000
 _STEP_GAUGES = 500
 
 
@@ -46,7 +47,7 @@ class Start:
     guess: Problem
     safe: Problem
     gauges: np.ndarray
-    objective: Logistic
+    objective: PseudoLikelihood
     graph: CompactGraph
     typical: list[CompactGraph] | None = None
     #: Whether the guess is already better than the pseudo-likelihood's.
@@ -73,10 +74,10 @@ class Start:
 def find_start(problem: Problem, resources: Resources) -> Start:
     """Fix boundary statistics, raise if there is no estimate, and guess the rest."""
     space, graph = _observed_space(problem), problem.observation.graph(problem.model, resources)
-    design, sampled = observed_design(problem, graph, resources), space.free_count > _MOST_DYADS
+    design, sampled = observed_design(problem, graph, resources), _is_sampled(space)
     refuse_related(problem, problem.model.select(design.rows), resources.rng)
 
-    def objective_of(problem: Problem) -> Logistic:
+    def objective_of(problem: Problem) -> PseudoLikelihood:
         return design.objective(problem.model)
 
     if problem.space.has_one_size and problem.free.any():
@@ -109,7 +110,7 @@ def find_start(problem: Problem, resources: Resources) -> Start:
     return Start(guess, safe, step_gauges(guess, graph, resources.rng), objective, graph)
 
 
-def _fixed_by_infinities(problem: Problem, objective: Logistic) -> np.ndarray:
+def _fixed_by_infinities(problem: Problem, objective: PseudoLikelihood) -> np.ndarray:
     """The free dyad-independent coefficients all of whose dyads infinite ones have fixed."""
     model = problem.model
     is_plain = model.support.signs[0].any() and not model.support.signs[1].any()
@@ -121,6 +122,10 @@ def _fixed_by_infinities(problem: Problem, objective: Logistic) -> np.ndarray:
 def step_gauges(problem: Problem, graph: CompactGraph, rng: np.random.Generator) -> np.ndarray:
     """The change statistics of some ties of `graph`, and of some other dyads."""
     space = _observed_space(problem)
+    if space.network.is_valued:
+        ties, others, _ = sample_of_dyads(space, graph, _STEP_GAUGES // 4, rng)
+        dyads = np.concatenate([ties.edges(), others])
+        return typical_changes(problem.model, graph, dyads, Random.seeded_by(rng))
     return Design.sampled(problem.model.terms, space, graph.edges(), _STEP_GAUGES, rng).rows
 
 
@@ -128,7 +133,7 @@ def _is_passed_outside_sample(
     problem: Problem,
     direction: np.ndarray,
     space: SampleSpace,
-    objective_of: Callable[[Problem], Logistic],
+    objective_of: Callable[[Problem], PseudoLikelihood],
     resources: Resources,
 ) -> bool:
     """Whether some dyad would raise a combination of dyad-independent terms after all."""
@@ -137,17 +142,26 @@ def _is_passed_outside_sample(
     columns[model.columns[involved_in(direction, objective_of(problem).points)]] = True
     if not model.terms.independent_columns[columns].all():
         return False
-    design = Design.of(model.terms.keeping(columns), space, space.network.edges, resources)
+    design = design_of(model.terms.keeping(columns), space, space.network.edges, resources)
     objective = design.objective(model)
     return not objective.rises_forever(objective.points @ direction)
 
 
-def observed_design(problem: Problem, graph: CompactGraph, resources: Resources) -> Design:
+def observed_design(problem: Problem, graph: CompactGraph, resources: Resources) -> AnyDesign:
     """The design of the observed dyads: of all, or if they are many, of a weighted sample."""
     space = _observed_space(problem)
-    if space.free_count > _MOST_DYADS:
-        return case_control_design(on_space(problem.model, space), graph.edges(), resources.rng)
-    return Design.of(problem.model.terms, space, graph.edges(), resources)
+    if not _is_sampled(space):
+        return design_of(problem.model.terms, space, graph, resources)
+    model = on_space(problem.model, space)
+    if space.network.is_valued:
+        return valued_case_control_design(model, graph, resources.rng)
+    return case_control_design(model, graph.edges(), resources.rng)
+
+
+def _is_sampled(space: SampleSpace) -> bool:
+    if space.network.is_valued:
+        return space.free_count > min(3 * len(space.network.edges) + 4000, _MOST_VALUED_DYADS)
+    return space.free_count > _MOST_DYADS
 
 
 def _observed_space(problem: Problem) -> SampleSpace:

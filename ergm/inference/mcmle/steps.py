@@ -102,7 +102,8 @@ def overshoot(good: Point, point: Point) -> float | None:
 def is_astray(point: Point) -> bool:
     """Whether the graphs are nowhere near the size of those that match the data."""
     simulated, observed = point.whole.edge_counts[:, :, 0].mean(), point.matching.edge_counts
-    return not observed.min() / 2 - 5 < simulated < 2 * observed.max() + 5
+    most = observed.max() + (network := point.problem.space.network).most_ties - len(network.edges)
+    return not observed.min() / 2 - 5 < simulated < 2 * most + 5
 
 
 def _square_root(rows: np.ndarray) -> np.ndarray:

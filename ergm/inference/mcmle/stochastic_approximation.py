@@ -21,7 +21,6 @@ from ergm.inference.mcmle.start import Start
 from ergm.inference.problem import Problem
 from ergm.models.base import ERGM
 from ergm.models.bound import at_parameters
-from ergm.models.objective import Logistic, whitening
 from ergm.runtime.resources import Resources
 from ergm.samplers.base import Chain
 from ergm.samplers.convergence import drifting
@@ -57,7 +56,7 @@ def approximate(start: Start, resources: Resources, check: bool = True) -> Start
     job = _Approximation(
         model.columns,
         model.select(matching.sample(20, model.select, rounds=1).trace.mean(axis=(0, 1))),
-        _gains(start.objective) / (2 if space.has_one_size else 1),
+        start.objective.gains(problem.values[free]) / (2 if space.has_one_size else 1),
         start.gauges[:, model.columns],
     )
     ensemble = Ensemble(model, job, [start.graph] * resources.chains, resources)
@@ -96,15 +95,10 @@ def _refuse_if_trapped(problem: Problem, start: Start, rng: np.random.Generator)
         candidates(model, model.network.edges, rng) if model.space.dyad_independent else ()
     ):
         gap = model.select((rival := bounded(model, guess, 3 * pseudo)).gap)
-        if rival.log_weight > 10 * math.sqrt(gap @ _gains(objective) @ gap):
+        if rival.log_weight > 10 * math.sqrt(
+            gap @ objective.gains(problem.values[problem.free]) @ gap
+        ):
             raise trapped(model, rival)
-
-
-def _gains(objective: Logistic) -> np.ndarray:
-    """The inverse of the sum, over the observed edges, of their changes' outer products."""
-    rows = objective.points * np.sqrt(objective.shrunk().ties)[:, None]
-    basis = whitening(rows)[0]
-    return basis @ basis.T / len(rows)
 
 
 @attrs.frozen(eq=False)

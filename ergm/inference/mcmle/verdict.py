@@ -5,7 +5,7 @@ import math
 import attrs
 
 from ergm.diagnostics.degeneracy import on_the_edge, trapped
-from ergm.diagnostics.rivals import Rival, bounded, explored
+from ergm.diagnostics.rivals import Rival, bounded, explored, observed_weight
 from ergm.inference.problem import Estimate, Problem
 from ergm.numerics import LogValue
 from ergm.runtime.resources import Resources
@@ -23,6 +23,7 @@ def unseen_candidates(estimate: Estimate, resources: Resources) -> list[Candidat
     """
     problem, ceiling = estimate.problem, likelihood_ceiling(estimate.problem)
     model, observed = problem.model, problem.model.terms.observed
+    own = model.network.log_reference(model.network.values)
     assert estimate.trace is not None
     size = estimate.trace.shape[-1]
     spread = estimate.trace.std(axis=(0, 1)).clip(1e-9)
@@ -31,7 +32,7 @@ def unseen_candidates(estimate: Estimate, resources: Resources) -> list[Candidat
     def counts(guess: Candidate) -> bool:
         way = (guess.statistics - observed)[:size] / spread
         share = max(ceiling, -guess.replaced / 2)
-        hopeless = guess.lead(model, observed) + share + guess.slack < -NEGLIGIBLE
+        hopeless = guess.lead(model, observed) - own + share + guess.slack < -NEGLIGIBLE
         hopeless &= guess.is_large and model.space.dyad_independent
         return (draws @ way).max() < 0.7 * way @ way and not hopeless
 
@@ -43,7 +44,9 @@ def unseen_candidates(estimate: Estimate, resources: Resources) -> list[Candidat
 def likelihood_ceiling(problem: Problem) -> float:
     """A bound on the log-likelihood: Z is at least the weight of the sparsest graph."""
     space, model = problem.space, problem.model
-    if not problem.observation.gives_statistics:
+    if not model.network.has_zeros:
+        return math.inf
+    if not problem.observation.gives_statistics or model.network.is_valued:
         return 0.0
     gap = model.terms.observed - model.terms.evaluate(space.fixed_edges)
     return min(0.0, float(model.log_odds(gap)))
@@ -59,7 +62,7 @@ def clear_of(guesses: list[Candidate], estimate: Estimate, resources: Resources)
     rivals = [bounded(model, guess, likelihood.value) for guess in sure]
     _require_slight(rivals, estimate)
     known = observation.gives_statistics and problem.space.dyad_independent
-    log_z = float(model.weights @ model.terms.observed) - likelihood.value if known else None
+    log_z = observed_weight(model) - likelihood.value if known else None
     home, time = observation.graph(model, resources), estimate.autocorrelation_time or 1.0
     for rival in explored(model, guesses, home, log_z, time, resources):
         _require_slight([rival], estimate)

@@ -16,6 +16,7 @@ from ergm.network.joining import SeparateNetworks
 from ergm.runtime.resources import Resources
 from ergm.samplers.sample import sample
 from ergm.statistics import Edges
+from ergm.statistics.response import Response
 
 if TYPE_CHECKING:
     from ergm.inference.results.fit import Fit
@@ -31,7 +32,7 @@ def carried[Result: Fit](fit: Result, network: Any) -> Result:
         raise InputError("A tapered fit is centred on its own network. Leave out network=.")
     old, problem = fit.specification, fit.estimate.problem
     constraints = [each for each in old.constraints if not isinstance(each, SeparateNetworks)]
-    new = specification_for(network, old.statistics, constraints)
+    new = specification_for(network, old.statistics, constraints, Response.like(old.network))
     if new.network.kind != old.network.kind:
         raise InputError(
             f"The fit is of a {old.network.kind} network, and this is {new.network.kind}."

@@ -61,6 +61,18 @@ def take_weights(ties: Ties, options: Options) -> None:
     usual = [name for name in attributes if str(name).lower() == "weight"]
     name = options.weight if isinstance(options.weight, str) else next(iter(usual), None)
     name = options.covariate if options.covariate in attributes else name
+    if options.response in attributes and not isinstance(options.weight, str):
+        name = options.response
+        marks = attributes.get("missing", [None] * len(ties.pairs))
+        ties.refuse(
+            np.array([x is None and not mark for x, mark in zip(attributes[name], marks)], bool),
+            "{pair} has no value as its response. Give it one, or mark it as missing.",
+        )
+    elif options.response not in (None, "weight") and attributes and options.weight is None:
+        raise InputError(
+            f"{ties.origin}: no edge has the response {options.response!r}; they have "
+            f"{listing(attributes, 10)}."
+        )
     if name is not None and name not in attributes:
         raise InputError(f"{ties.origin}: no edge has {name!r}. Leave out weight=.")
     if name is not None and options.weight is not False:

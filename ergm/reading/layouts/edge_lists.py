@@ -139,7 +139,7 @@ def _default_names(sheet: Sheet, options: Options) -> list[str]:
 
 
 def _third_name(sheet: Sheet, options: Options) -> str:
-    if options.weight is not None or options.repeats or options.covariate:
+    if options.weight is not None or options.repeats or options.covariate or options.response:
         return "weight"
     if options.time or {*options.relation} - {"positive", "negative"}:
         return "time" if options.time else "relation"

@@ -56,13 +56,19 @@ def _weight_column(
     """The column that says which rows are ties, if there is one and no other could."""
     if not isinstance(options.weight, bool | None):
         return body.column(names, options.weight, "weight")
+    if options.response is not None:
+        if named := [k for k in columns if plain(names[k]) == plain(options.response)]:
+            return named[0]
+        # Values without a heading of their own may be given any name.
+        if options.response != "weight" and [names[k] for k in columns] not in ([], ["weight"]):
+            return body.column(names, options.response, "response")
     usual = [plain(options.covariate)] * bool(options.covariate) + list(WEIGHT_NAMES)
     named = [k for name in usual for k in columns if plain(names[k]) == name]
     weight = named[0] if named else None
     rest = [k for k in columns if k != weight and not role_of(names[k]) and plain(names[k]) != "id"]
     if options.weight is False or not rest:
         return weight
-    if options.weight is True or options.covariate:
+    if options.weight is True or options.covariate or options.response:
         if weight is None and len(rest) > 1:
             raise InputError(
                 f"{ties.origin} may have its values in any of {listing(names[k] for k in rest)}. "

@@ -45,7 +45,7 @@ class Candidate:
     @property
     def slack(self) -> float:
         """How far the weight of a large phase may pass the bound. It is nearly a random graph."""
-        return 2 * self.doubt + 0.2 * self.entropy + self.graph.network.n + self.places
+        return 2 * self.doubt + 0.2 * abs(self.entropy) + self.graph.network.n + self.places
 
     def lead(self, model: ERGM, statistics: np.ndarray) -> float:
         """At least the log of its weight over that of one graph with these statistics."""
@@ -62,6 +62,13 @@ class RandomBlock(CompactGraph):
     nodes: np.ndarray
     density: float
     seed: int
+    #: That of every tie, if they are valued.
+    value: float = 1.0
+
+    def values(self) -> np.ndarray | None:
+        if (fixed := self.network.values_of(self.space.fixed_edges)) is None:
+            return None
+        return np.append(fixed, np.full(len(self.edges()) - len(fixed), self.value))
 
     def edges(self) -> np.ndarray:
         ties = self.space.random_dyads(self.density, np.random.default_rng(self.seed), self.nodes)

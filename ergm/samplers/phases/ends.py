@@ -6,6 +6,7 @@ from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.samplers.phases.blocks import settled_densities
 from ergm.samplers.phases.regions import Regions
+from ergm.samplers.valued.phases import valued_ends
 
 # With no more dyads than this, the complete graph is a cheap start.
 _FEW_DYADS = 2000
@@ -13,6 +14,8 @@ _FEW_DYADS = 2000
 
 def opposite_ends(model: ERGM, rng: np.random.Generator) -> list[CompactGraph]:
     """The sparsest graph, and one denser than the model's. Bounds on degrees are ignored."""
+    if model.network.is_valued:
+        return valued_ends(model, rng)
     space = model.space
     density = 1.0 if space.free_count <= _FEW_DYADS else dense_end(model, rng)
     dense = np.concatenate([space.fixed_edges, space.random_dyads(density, rng)])

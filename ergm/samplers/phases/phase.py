@@ -10,16 +10,19 @@ import numpy as np
 from ergm.errors import ConvergenceError
 from ergm.models.base import ERGM
 from ergm.models.bound import BoundModel, on_space, with_terms
+from ergm.models.valued.design import typical_changes
 from ergm.network.compact import CompactGraph
 from ergm.numerics import LogValue
 from ergm.runtime.resources import Resources
+from ergm.runtime.streams import Random
 from ergm.samplers.base import Batch
 from ergm.samplers.partition.path import log_ratio
 from ergm.samplers.partition.reference import independent_fit, independent_log_partition
 from ergm.samplers.phases.regions import Regions
 from ergm.samplers.phases.symmetry import is_movable
 from ergm.samplers.running.persistent import OutOfWork, PersistentChains
-from ergm.statistics import Edges
+from ergm.samplers.valued.phases import least_weight
+from ergm.statistics import Edges, ValueSum
 from ergm.statistics.base import Statistic
 from ergm.statistics.covariates import ties_as_covariate
 
@@ -58,7 +61,7 @@ class Phase:
     draws: Batch
     resources: Resources
     places: float = 0.0
-    least: float = attrs.Factory(lambda self: float(self.mean @ self.model.weights), True)
+    least: float = attrs.Factory(lambda self: self._least(), takes_self=True)
 
     visitors: list[CompactGraph] = attrs.Factory(list)
 
@@ -101,7 +104,7 @@ class Phase:
     def most(self) -> float:
         """An upper bound on its log Z and its copies': independent dyads have the most entropy."""
         marked, reference = self._marked, self._reference
-        statistics = np.array([marked.terms.evaluate(graph.edges()) for graph in self._graphs])
+        statistics = np.array([marked.terms.evaluate(graph) for graph in self._graphs])
         gaps = statistics @ (marked.weights - reference.weights)
         return self._reference_weight + gaps.mean() + gaps.std() + self.places
 
@@ -113,14 +116,19 @@ class Phase:
         except OutOfWork:
             raise cannot_weigh("chains in one of them mix too slowly") from None
 
+    def _least(self) -> float:
+        if self.model.network.is_valued:
+            return least_weight(self.model, self.graph, self.resources.rng)
+        return float(self.mean @ self.model.weights)
+
     def _along_path(self) -> LogValue:
         model, reference, start = self._marked, self._reference, self.graph
-        origin, chains = model.terms.evaluate(start.edges()), self._chains(start)
+        origin, chains = model.terms.evaluate(start), self._chains(start)
         ratio = log_ratio(model, reference.parameters, origin, chains)
         chains.move_to(model)
         chains.catch_up(model.select)
-        ends = [graph.edges() for graph in chains.snapshots()]
-        rows = [[len(x), *self.model.terms.evaluate(x), *self._counts(x)] for x in ends]
+        ends = [(graph.edges(), self.model.terms.evaluate(graph)) for graph in chains.snapshots()]
+        rows = [[len(edges), *statistics, *self._counts(edges)] for edges, statistics in ends]
         if self.regions and not self._holds(np.array(rows), slack=2).all():
             raise Fleeting(
                 "Chains left a phase while it was being weighed. Weaken the coefficients."
@@ -152,7 +160,10 @@ class Phase:
         edges, rng = self.graph.edges(), np.random.default_rng(0)
         others = self.model.space.random_dyads(min(1, 50 / self.model.space.free_count), rng)
         dyads = np.concatenate([edges[:: 1 + len(edges) // 50], others])
-        changes = np.abs(self.model.terms.change_statistics(edges, dyads))
+        if self.model.network.is_valued:
+            changes = np.abs(typical_changes(self.model, self.graph, dyads, Random.seeded_by(rng)))
+        else:
+            changes = np.abs(self.model.terms.change_statistics(edges, dyads))
         steps, sizes = np.ones(self.columns.shape[1]), changes.max(axis=0, initial=0)
         steps[1 : 1 + len(sizes)] = sizes
         return steps / 2
@@ -169,6 +180,8 @@ class Phase:
     def _marked(self) -> BoundModel:
         """The model, with weightless terms by which independent dyads can copy the phase."""
         network, marks = self.model.network, list[Statistic]([Edges()])
+        if network.is_valued:
+            marks += [ValueSum(), *[ValueSum(2)] * (not network.has_zeros)]
         marks += [each for each in self.regions[1:] if len(each.sizes) <= _MOST_MARKED_REGIONS]
         keys = np.concatenate([network.keys(graph.edges()) for graph in self._graphs])
         keys, counts = np.unique(keys, return_counts=True)
@@ -181,8 +194,9 @@ class Phase:
     def _reference(self) -> BoundModel:
         """Independent dyads, free of any bounds, that are like the phase."""
         space = self.model.space.unbounded
-        graphs = [graph.edges() for graph in self._graphs]
-        return independent_fit(on_space(self._marked, space), graphs, self.resources.quiet(), 1e-3)
+        return independent_fit(
+            on_space(self._marked, space), self._graphs, self.resources.quiet(), 1e-3
+        )
 
     @cached_property
     def _reference_weight(self) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ergm.errors import ConvergenceError, TooLargeError
 from ergm.models.base import ERGM
-from ergm.network.compact import CompactGraph, EdgeList
+from ergm.network.compact import CompactGraph, EdgeList, Ties, as_graph
 from ergm.numerics import LogValue
 from ergm.runtime.resources import Resources
 from ergm.samplers.convergence import effective_size
@@ -26,6 +26,7 @@ from ergm.samplers.phases.starts import pulled, sparse_start
 from ergm.samplers.phases.symmetry import is_movable
 from ergm.samplers.running.burn_in import WatchedEnsemble
 from ergm.samplers.toggling.metropolis import Metropolis
+from ergm.samplers.valued.phases import valued_candidates
 
 #: A phase matters unless its weight is below exp(-NEGLIGIBLE) of the whole.
 NEGLIGIBLE = 12.0
@@ -36,10 +37,14 @@ _HOPE = 200.0
 _MOST_WORK = 2e7
 
 
-def candidates(model: ERGM, home: np.ndarray, rng: np.random.Generator) -> Iterator[Candidate]:
-    """Guesses at phases far from the graph with the edges `home`. Most models have none."""
+def candidates(model: ERGM, ties: Ties, rng: np.random.Generator) -> Iterator[Candidate]:
+    """Guesses at phases far from the graph with these ties. Most models have none."""
     if model.dyad_independent or not model.space.free_count:
         return
+    if model.network.is_valued:
+        yield from valued_candidates(model, ties, rng)
+        return
+    home = as_graph(model.network, ties).edges()
     if model.has_mean_field and model.mean_field.applies:
         yield from well_candidates(model, home, rng)
         return
@@ -54,7 +59,7 @@ def candidates(model: ERGM, home: np.ndarray, rng: np.random.Generator) -> Itera
 
 def has_candidates(model: ERGM, rng: np.random.Generator) -> bool:
     """Whether the model may have more than one phase."""
-    return any(candidates(model, sparse_start(model, rng).edges(), rng))
+    return any(candidates(model, sparse_start(model, rng), rng))
 
 
 def _has_room(model: ERGM, candidate: Candidate) -> bool:
@@ -165,7 +170,7 @@ def weigh_phases(model: ERGM, resources: Resources, stuck: Sequence[CompactGraph
     """Find and weigh the phases. `stuck` holds the graphs of chains that have failed to agree."""
     rng, search = resources.rng, PhaseSearch(model, resources)
     start = sparse_start(model, rng)
-    guesses = list(candidates(model, start.edges(), rng))
+    guesses = list(candidates(model, start, rng))
     if not guesses and not stuck:
         return Contest()
     roams = bool(stuck) or any(guess.places for guess in guesses)
@@ -173,7 +178,7 @@ def weigh_phases(model: ERGM, resources: Resources, stuck: Sequence[CompactGraph
         search.explore(graph)
     try:
         if overwhelming := _overwhelming(search, guesses):
-            return Contest([[EdgeList(model.network, overwhelming.graph.edges())]], [1.0])
+            return Contest([[as_graph(model.network, overwhelming.graph)]], [1.0])
         heavy = _closure(search, guesses)
     except Fleeting:
         return Contest([phase.starts for phase in search.weighty(search.phases)], None, roams)
@@ -211,7 +216,7 @@ def _closure(search: PhaseSearch, guesses: list[Candidate]) -> list[Phase]:
         if (phase := next((each for each in heavy if id(each) not in searched), None)) is None:
             break
         searched.add(id(phase))
-        guesses = list(candidates(model, phase.graph.edges(), search.resources.rng))
+        guesses = list(candidates(model, phase.graph, search.resources.rng))
     if len(heavy) > 1 and any(phase.log_weight.se > 0.2 or phase.places for phase in heavy):
         raise _too_close(heavy)
     return heavy

@@ -12,6 +12,7 @@ from ergm.samplers.base import Sampler
 from ergm.samplers.phases.ends import dense_end, even_density
 from ergm.samplers.running.burn_in import WatchedEnsemble
 from ergm.samplers.toggling.metropolis import Metropolis
+from ergm.samplers.valued.phases import low_start
 from ergm.statistics import Edges
 from ergm.statistics.covariates import ties_as_covariate
 from ergm.statistics.terms import Terms
@@ -31,6 +32,8 @@ def ends_of(model: ERGM, sampler: Sampler, rng: np.random.Generator) -> Sequence
 def sparse_start(model: ERGM, rng: np.random.Generator) -> CompactGraph:
     """A random graph of the space, at the lowest density that the model holds."""
     space, network = model.space, model.network
+    if network.is_valued:
+        return low_start(model, rng)
     density = 0.5 if space.has_one_size else np.clip(even_density(model, 0.0, rng), 1e-12, 0.999)
     if not space.dyad_independent:
         return pulled(model, EdgeList(network, network.edges), rng, np.log(density / (1 - density)))

@@ -18,8 +18,9 @@ def _shuffled(
     images = np.empty(network.n, np.int32)
     images[np.lexsort(columns)] = np.lexsort([rng.random(network.n), *columns])
     moved = network.oriented(images[edges])
-    gap = (model.terms.evaluate(moved) - model.terms.evaluate(edges)) * (model.parameters != 0)
-    return pack(network, moved) if space.holds(moved) and np.abs(gap).max() < 1e-6 else None
+    shuffled = pack(network, moved, graph.values())
+    gap = (model.terms.evaluate(shuffled) - model.terms.evaluate(graph)) * (model.parameters != 0)
+    return shuffled if space.holds(moved) and np.abs(gap).max() < 1e-6 else None
 
 
 def is_movable(model: ERGM, graph: CompactGraph, rng: np.random.Generator) -> bool:
@@ -36,9 +37,7 @@ def relabelled(model: ERGM, batch: Batch, keep: Keep, rng: np.random.Generator) 
     graphs = list(batch.graphs or ())
     for regions in regions_of(model)[::-1]:
         graphs = [_shuffled(model, graph, regions.codes, rng) or graph for graph in graphs]
-    batch = attrs.evolve(
-        batch, statistics=np.array([model.terms.evaluate(g.edges()) for g in graphs])
-    )
+    batch = attrs.evolve(batch, statistics=np.array([model.terms.evaluate(g) for g in graphs]))
     if keep == "graphs":
         return attrs.evolve(batch, graphs=graphs)
     if keep == "statistics":

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ergm.errors import ErgmWarning
+from ergm.errors import ErgmWarning, InputError
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph, EdgeList, packed_bytes
 from ergm.runtime import memory
@@ -81,13 +81,23 @@ class Plan:
         return Draws(model, sampler, burn_in, spacing, counts, Batch.joined(batches))
 
 
+def initial_graph(model: ERGM, initial: Any) -> CompactGraph:
+    """The user's start, if it is one of the model's graphs; by default the model's network."""
+    network = model.network
+    if initial is None:
+        return EdgeList(network, network.edges)
+    given = model.ties_of(initial)
+    model.space.require(given.rows, "The initial graph")
+    fixed = given.taken(~model.space.is_free(given.rows))
+    if network.is_valued and (fixed.values() != network.values_of(fixed.rows)).any():
+        raise InputError("The initial graph changes the values of fixed dyads. Restore them.")
+    return given
+
+
 def starts_of(plan: Plan, initial: Any, rng: np.random.Generator) -> list[CompactGraph]:
     """A start for each chain, then for any further chains that only witness agreement."""
     model, sampler, chains, must_agree = plan.model, plan.sampler, plan.chains, plan.burn_in is None
-    given: CompactGraph = EdgeList(model.network, model.network.edges)
-    if initial is not None:
-        given = EdgeList(model.network, model.edges_of(initial))
-        model.space.require(given.edges(), "The initial graph")
+    given = initial_graph(model, initial)
     if sampler.exact or (not must_agree and (initial is not None or chains == 1)):
         return [given] * chains
     ends = ends_of(model, sampler, rng)

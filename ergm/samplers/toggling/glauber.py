@@ -22,7 +22,7 @@ class Glauber(Sampler):
     def objection(self, model: ERGM) -> str | None:
         if model.space.keeps_edge_count or model.space.lower is not None:
             return "it changes one dyad at a time, which cannot cross this constrained space"
-        return None
+        return super().objection(model)
 
     def prepare(self, model: ERGM) -> Starter:
         return partial(GlauberChain, model)

@@ -9,7 +9,7 @@ import numpy as np
 from numba import types
 
 from ergm.models.base import ERGM
-from ergm.network.compact import CompactGraph
+from ergm.network.compact import CompactGraph, EdgeList, as_graph
 from ergm.network.graph import Graph
 from ergm.network.space import Space
 from ergm.runtime.checkpoint import Arrays
@@ -63,14 +63,16 @@ class GraphChain(TracingChain):
         self, model: ERGM, initial: CompactGraph, rng: np.random.Generator, most_toggles: int = 1
     ) -> None:
         super().__init__(model)
-        edges = initial.edges()
+        edges = (ties := as_graph(model.network, initial)).edges()
         if len(model.space.fixed_edges):
-            edges = edges[np.argsort(model.space.is_free(edges), kind="stable")]
+            ties = ties.taken(np.argsort(model.space.is_free(edges), kind="stable"))
         # A long move sums the changes of any number of toggles, so it needs them as plain rows.
         has_long_moves = model.space.needs_trails or model.space.distributions
-        table, self._evaluated = tabulated(model.terms, wanted=not has_long_moves)
+        table, self._evaluated = tabulated(
+            model.terms, wanted=not (has_long_moves or model.network.is_valued)
+        )
         columns = [range(len(model.terms))[model.terms.slices[k]] for k in self._evaluated]
-        self.graph, changes, values = model.terms.build(edges)
+        self.graph, changes, values = model.terms.build(ties)
         self.changes = changes.only(self._evaluated)
         self.laid_out_for, self.graph.fixed_count = len(edges), len(model.space.fixed_edges)
         self.random = Random.seeded_by(rng)
@@ -95,6 +97,9 @@ class GraphChain(TracingChain):
 
     def edges(self) -> np.ndarray:
         return self.graph.copy_edges()
+
+    def values_of(self, edges: np.ndarray) -> np.ndarray | None:
+        return self.graph.values_of(edges)
 
     def trace(self, draws: int, thin: int, controls: int = 0) -> Batch:
         size = len(self.model.terms)
@@ -138,9 +143,9 @@ class GraphChain(TracingChain):
             self.running.tune_penalties()
             self._climb()
         if not 0.5 <= (self.graph.edge_count + 16) / (self.laid_out_for + 16) <= 2:
-            edges = self.edges()
+            ties = EdgeList(self.model.network, edges := self.edges(), self.values_of(edges))
             del self.graph  # Free the old graph first: both may be large.
-            self._adopt(Graph.holding(self.model.network, edges), len(edges))
+            self._adopt(Graph.holding(self.model.network, ties), len(edges))
 
     def _adopt(self, graph: Graph, laid_out_for: int) -> None:
         self.graph, self.laid_out_for = graph, laid_out_for

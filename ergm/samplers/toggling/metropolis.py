@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -12,7 +12,6 @@ from ergm.errors import InputError
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.space import relist
-from ergm.runtime import threads
 from ergm.runtime.checkpoint import Arrays
 from ergm.runtime.compiling import Address, Longs, Struct, compiled, helper, isolated
 from ergm.runtime.compiling.machine import wide
@@ -21,16 +20,16 @@ from ergm.samplers.toggling.controls import FURTHER, Controls
 from ergm.samplers.toggling.degree_exchanges import DegreeExchanges, exchange_degrees
 from ergm.samplers.toggling.glauber import Scan, scan_list
 from ergm.samplers.toggling.graph_chain import ChainState, GraphChain, record
-from ergm.samplers.toggling.mixture import Mixture, best_weights, draw, probability, survey
+from ergm.samplers.toggling.mixture import Mixture, draw, probability, surveyed_weights
 from ergm.samplers.toggling.prefetcher import LEAST_EDGES, Prefetcher, for_birth, for_death
 from ergm.samplers.toggling.proposals import Births, Proposal, TieNoTie, proposals_for
 from ergm.samplers.toggling.removal_order import RemovalOrder
 from ergm.samplers.toggling.rewiring import MAX_TOGGLES, Rewiring, plan, plan_swap
 from ergm.samplers.toggling.running_statistics import is_below_exp
 from ergm.samplers.toggling.trails import Trails, follow_trails
+from ergm.samplers.valued.chain import ValuedChain
 
 _SHORTEST_SWEEP = 16
-_LEAST_SURVEYED, _MOST_SURVEYED = 250, 2000
 # Persisting suits graphs with this share of dyads absent. With few dyads it could cycle.
 _SPARSE = 0.7
 _DENSE = 0.25
@@ -50,6 +49,8 @@ def _as_proposals(given: Sequence[Proposal] | None) -> tuple[Proposal, ...] | No
 class Metropolis(Sampler):
     """Removes an edge, or adds one that a proposal picks. It serves every model.
 
+    Valued ties also have their values revised.
+
     A sweep makes about as many proposals as the graph has edges. Its length and the weights
     of the proposals are set during burn-in, and then stay fixed.
 
@@ -63,6 +64,8 @@ class Metropolis(Sampler):
         is then faster. By default it is on, unless `proposals` are given.
     """
 
+    takes_values: ClassVar[bool] = True
+
     proposals: tuple[Proposal, ...] | None = attrs.field(default=None, converter=_as_proposals)
     scan: bool = attrs.Factory(lambda self: self.proposals is None, takes_self=True)
 
@@ -71,7 +74,8 @@ class Metropolis(Sampler):
         if not proposals[0].reaches_all:
             proposals.insert(0, TieNoTie())
         births = [proposal.bind(model) for proposal in proposals]
-        return partial(MetropolisChain, model, births, self.proposals is None, self.scan)
+        kind = ValuedChain if model.network.is_valued else MetropolisChain
+        return partial(kind, model, births, self.proposals is None, self.scan)
 
 
 class Moves(Struct):
@@ -132,7 +136,6 @@ class MetropolisChain(GraphChain):
         )
         self._controls_for: tuple[int, Any] = 0, None
         self._mix(np.ones(len(births)))
-        self._even_mixture = self._moves.mixture
         self._fit_moves_to_graph()
 
     @property
@@ -190,21 +193,7 @@ class MetropolisChain(GraphChain):
         self._fit_moves_to_graph()
         if self._moves.rewirings_end == 1 or len(self._births) == 1 or self._moves.scan.per_sweep:
             return
-        count, changes = len(self._births), self.changes
-        tables: list[np.ndarray] = []
-        # One small graph says little, so look at several.
-        for _ in range(min(8, 1 + _LEAST_SURVEYED // (self.graph.free_count() + 1))):
-            if tables:
-                self.trace(1, 2)
-            table = np.empty((min(self.graph.free_count(), _MOST_SURVEYED), count + changes.size))
-            threads.check_stop()
-            survey(self._even_mixture, changes, self.graph, self.random, table)
-            tables.append(table)
-        if len(table := np.concatenate(tables)) >= 20:
-            dependent = table[:, count:][
-                :, ~self.model.terms.independent_columns[self.running.columns]
-            ]
-            weights = best_weights(table[:, :count], dependent)
+        if (weights := surveyed_weights(self, self._births)) is not None:
             self._mix(weights + (0 if self._may_drop else 0.05))
 
     def state(self) -> Arrays:

@@ -7,9 +7,11 @@ import numpy as np
 from numba import types
 
 from ergm.network.graph import Graph
+from ergm.runtime import threads
 from ergm.runtime.compiling import Floats, Longs, Struct, compiled, helper
 from ergm.runtime.compiling.machine import caller, keep_scalar, pointer_to
 from ergm.runtime.streams import Random
+from ergm.samplers.toggling.graph_chain import GraphChain
 from ergm.samplers.toggling.proposals import DYAD, Births
 from ergm.statistics.terms import Changes
 
@@ -20,6 +22,7 @@ _call_probability = caller(types.float64)
 _LEAST_GAIN = 0.08
 _VOICE_OF_STATISTICS = 0.1
 _LEAST_FIRST_WEIGHT = 0.1
+_LEAST_SURVEYED, _MOST_SURVEYED = 250, 2000
 
 
 class Mixture(Struct):
@@ -93,6 +96,24 @@ def survey(
             table[row, k] = _probability_under(mixture, k, graph, i, j)
         changes.write(graph, i, j, pointer_to(table[row, mixture.count :]))
         graph.add(i, j)
+
+
+def surveyed_weights(chain: GraphChain, births: Sequence[Births]) -> np.ndarray | None:
+    """The `best_weights` for the chain's edges, or None if it has too few."""
+    count, even = len(births), Mixture.of(births, np.ones(len(births)))
+    tables: list[np.ndarray] = []
+    # One small graph says little, so look at several.
+    for _ in range(min(8, 1 + _LEAST_SURVEYED // (chain.graph.free_count() + 1))):
+        if tables:
+            chain.trace(1, 2)
+        rows = min(chain.graph.free_count(), _MOST_SURVEYED)
+        tables.append(table := np.empty((rows, count + chain.changes.size)))
+        threads.check_stop()
+        survey(even, chain.changes, chain.graph, chain.random, table)
+    if len(table := np.concatenate(tables)) < 20:
+        return None
+    dependent = ~chain.model.terms.independent_columns[chain.running.columns]
+    return best_weights(table[:, :count], table[:, count:][:, dependent])
 
 
 def best_weights(table: np.ndarray, changes: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""What models of valued ties need beyond binary ones."""

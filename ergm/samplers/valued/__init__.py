@@ -1,0 +1,1 @@
+"""Chains, starts and candidate phases for valued ties."""

@@ -1,0 +1,283 @@
+"""The chain of `Metropolis` on valued ties.
+
+In a sparse graph it adds ties, removes them and revises their values, so that a sweep costs in
+proportion to the ties. In a dense one it takes the dyads in turn. A new value comes from a
+histogram of likely ones, which suits counts with many zeros. Where values range widely, half the
+revisions are by slice sampling (Neal, 2003), which finds each tie's own scale.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ergm.errors import ConvergenceError
+from ergm.models.base import ERGM
+from ergm.models.valued.existence import divergence
+from ergm.models.valued.laws import ROUGH, DyadLaws
+from ergm.network.compact import CompactGraph, EdgeList, as_graph
+from ergm.network.references import LARGEST_VALUE, Measure
+from ergm.network.space import relist
+from ergm.runtime.checkpoint import Arrays
+from ergm.runtime.compiling import Ints, Struct, compiled, helper, subroutine
+from ergm.runtime.compiling.machine import wide
+from ergm.samplers.running.runner import Runaway
+from ergm.samplers.toggling.graph_chain import ChainState, GraphChain, record
+from ergm.samplers.toggling.mixture import Mixture, draw, probability, surveyed_weights
+from ergm.samplers.toggling.proposals import Births
+from ergm.samplers.toggling.running_statistics import is_below_exp
+from ergm.samplers.valued.histogram import Histogram
+
+_SHORTEST_SWEEP, _DENSE = 16, 0.25
+_SURVEYED_DYADS, _SURVEYED_VALUES = 48, 384
+# With more distinct values than this, they range widely.
+_FEW_VALUES = 14
+_COST_OF_A_SLICE = 4
+# In a scan, the chance that a tie is offered 0 and not another value.
+_TO_ZERO = 0.6
+
+
+class Diverging(Runaway, ConvergenceError):
+    """A chain whose values run off to infinity."""
+
+
+class ValueMoves(Struct):
+    """A sweep is `per_sweep` moves, or else a scan of `count` listed `dyads`."""
+
+    measure: Measure
+    per_sweep: int
+    count: int
+    dyads: Ints
+    mixture: Mixture
+    histogram: Histogram
+    #: The share of revisions that are by slices, and the width that those start from.
+    slices: float
+    width: float
+
+
+class ValuedChain(GraphChain):
+    """It takes the arguments of `MetropolisChain`."""
+
+    def __init__(
+        self,
+        model: ERGM,
+        births: Sequence[Births],
+        may_drop: bool,
+        may_scan: bool,
+        initial: CompactGraph,
+        rng: np.random.Generator,
+    ) -> None:
+        assert model.network.reference is not None
+        super().__init__(model, _without_gaps(model, initial), rng, most_toggles=2)
+        self._reference, self._lawful = model.network.reference, None
+        self._births, self._may_drop, self._may_scan = births, may_drop, may_scan
+        self._moves = ValueMoves(measure=self._reference.compiled)
+        self._mix(np.ones(len(births)))
+        self._fit_moves_to_graph()
+
+    @property
+    def sweep_cost(self) -> float:
+        moves = self._moves
+        return max(moves.count or moves.per_sweep, 1) * (1 + _COST_OF_A_SLICE * moves.slices)
+
+    @property
+    def kernel_arguments(self) -> tuple[Any, ...]:
+        moves = self._moves
+        if moves.count:
+            moves.dyads = self.model.space.listed_dyads
+        return *super().kernel_arguments, moves
+
+    def fill(self, trace: np.ndarray, thin: int) -> None:
+        if self._lawful is not self.model and (cause := divergence(self.model)):
+            raise Diverging(f"The model has no law: {cause}")
+        self._lawful = self.model  # type: ignore[assignment]
+        self.graph.run(fill_values, *self.kernel_arguments, trace, thin)
+
+    def tune(self) -> None:
+        super().tune()
+        self._fit_moves_to_graph()
+        if len(self._births) == 1 or self._moves.count:
+            return
+        if (weights := surveyed_weights(self, self._births)) is not None:
+            self._mix(weights + (0 if self._may_drop else 0.05))
+
+    def state(self) -> Arrays:
+        histogram = self._moves.histogram
+        arrays = {"weights": self._weights, "ends": histogram.ends, "levels": histogram.levels}
+        return super().state() | self._moves.numbers() | arrays
+
+    def restore(self, state: Arrays) -> None:
+        super().restore(state)
+        self._mix(state["weights"])
+        discrete = self._reference.discrete
+        self._moves.histogram = Histogram.of(state["ends"], state["levels"], discrete)
+        self._moves.set_numbers(state)
+
+    def _mix(self, weights: np.ndarray) -> None:
+        self._weights, self._moves.mixture = weights, Mixture.of(self._births, weights)
+
+    def _fit_moves_to_graph(self) -> None:
+        space, moves, reference = self.model.space, self._moves, self._reference
+        ties = self.graph.free_count()
+        dense = ties > (_DENSE if self._may_scan else 2 * _DENSE) * space.free_count
+        moves.count = space.free_count * (dense or not reference.has_zeros)
+        moves.per_sweep = max(3 * ties // 2, _SHORTEST_SWEEP, min(self.model.n, space.free_count))
+        values = self._likely_values()
+        moves.histogram = histogram = Histogram.fitted(values, reference)
+        covered = histogram.ends[0] == reference.low and histogram.ends[-1] > reference.high
+        is_wide = len(np.unique(values)) > _FEW_VALUES
+        moves.slices = 0.5 if is_wide else 0.0 if covered else 0.02
+        moves.width = 2 * np.ptp(values) + (4 if reference.discrete else 0) or np.abs(values).max()
+
+    def _likely_values(self) -> np.ndarray:
+        """Draws from the laws of some ties, or of any dyads, given that they are not 0."""
+        model, rng = self.model, np.random.default_rng(self.random.counter % 2**64)
+        network, space, graph = model.network, model.space, self.graph
+        edges = self.edges()
+        largest = np.abs(graph.values_of(edges)).max(initial=0)  # type: ignore[arg-type]
+        if largest > LARGEST_VALUE / 64 and not self._reference.is_bounded:
+            raise Diverging(
+                f"The values run off to infinity: a chain has reached {largest:.2g}. The model "
+                "seems to have no law. Weaken the terms that reward large values."
+            )
+        dyads = edges[graph.fixed_count :]
+        if len(dyads) < _SURVEYED_DYADS / 4:
+            share = min(1.0, _SURVEYED_DYADS / max(space.free_count, 1))
+            dyads = np.concatenate([dyads, space.random_dyads(share, rng)])
+        if len(dyads) > _SURVEYED_DYADS:
+            dyads = dyads[rng.integers(len(dyads), size=_SURVEYED_DYADS)]
+        kinds = np.arange(len(dyads)).repeat(_SURVEYED_VALUES // max(len(dyads), 1))
+        laws = DyadLaws(model.terms, graph, ROUGH).at(model.parameters, model.support)
+        values = laws.draw_ties(dyads[kinds], self.random, kinds)[0]
+        relist(graph, space.compiled)
+        return values[values != 0] if values.any() else network.typical_values
+
+
+def _without_gaps(model: ERGM, graph: CompactGraph) -> CompactGraph:
+    """Where no dyad can be without a tie, the graph with some value on each that is."""
+    network, space, graph = model.network, model.space, as_graph(model.network, graph)
+    if network.has_zeros or space.is_free(edges := graph.edges()).sum() == space.free_count:
+        return graph
+    gaps = space.listed_dyads[~network.among(space.listed_dyads, edges)]
+    values = np.append(graph.values(), network.values_of(gaps))
+    return EdgeList(network, np.concatenate([edges, gaps]), values)
+
+
+@helper
+def _gain(chain: ChainState, moves: ValueMoves, i: int, j: int, old: float, new: float) -> float:
+    """The change in log-weight as the absent dyad takes a `new` value, once `old` is evaluated."""
+    running, removals = chain.running, wide(old != 0)
+    if new:
+        chain.graph.tie = new
+        running.evaluate(chain.changes, chain.graph, i, j, removals)
+    gain = running.gain(removals, removals + (new != 0))
+    return gain + moves.measure.log(new) - moves.measure.log(old)
+
+
+@subroutine
+def _slice(chain: ChainState, moves: ValueMoves, i: int, j: int, old: float) -> float:
+    """A nonzero value that is at least about as likely as `old`."""
+    measure, random = moves.measure, chain.random
+    level, here = math.log(random.uniform()), old + measure.discrete * random.uniform()
+    start = here - moves.width * random.uniform()
+    low, high = max(start, measure.low), min(start + moves.width, measure.high + measure.discrete)
+    while True:
+        point = low + random.uniform() * (high - low)
+        new = np.floor(point) if measure.discrete else point
+        if new == old or high - low <= 1e-15 * abs(here):
+            return old
+        if new and new <= measure.high and _gain(chain, moves, i, j, old, new) > level:
+            return new
+        low, high = (point, high) if point < here else (low, point)
+
+
+@subroutine
+def _offer(
+    chain: ChainState, moves: ValueMoves, i: int, j: int, old: float, new: float, ratio: float
+) -> None:
+    """Leave the absent dyad at its `old` value or at a `new` one; if that is NaN, by a slice."""
+    running, changes, graph, _, random = chain
+    if old:
+        graph.tie = old
+        running.evaluate(changes, graph, i, j, 0)
+    if math.isnan(new):
+        new = _slice(chain, moves, i, j, old)
+    elif not is_below_exp(random.uniform(), ratio, _gain(chain, moves, i, j, old, new)):
+        new = old
+    if new != old:
+        running.apply(wide(old != 0), wide(old != 0) + (new != 0))
+    if new:
+        graph.tie = new
+        graph.add(i, j)
+
+
+@helper
+def _revision(chain: ChainState, moves: ValueMoves, old: float) -> tuple[float, float]:
+    """Another nonzero value to offer a tie, and the Hastings ratio."""
+    if moves.slices and chain.random.uniform() < moves.slices:
+        return math.nan, 1.0
+    new, density = moves.histogram.draw(chain.random)
+    return (new, moves.histogram.density(old) / density) if new else (old, 0.0)
+
+
+@helper
+def _step(chain: ChainState, moves: ValueMoves) -> None:
+    """A birth, a death or a revision, equally often."""
+    _, _, graph, space, random = chain
+    kind, free = random.below(3), graph.free_count()
+    if kind == 0:
+        i, j = draw(moves.mixture, graph, random)
+        i, j = space.orient(i, j)
+        if space.frees(i, j) and not graph.has_edge(i, j):
+            new, density = moves.histogram.draw(random)
+            forward = probability(moves.mixture, graph, i, j) * density
+            _offer(chain, moves, i, j, 0.0, new, 1 / ((free + 1) * forward))
+    elif free:
+        place = graph.fixed_count + random.below(free)
+        i, j = graph.edge(place)
+        old = graph.value(i, j)
+        new, ratio = (0.0, 1.0) if kind == 1 else _revision(chain, moves, old)
+        if new != old:
+            graph.swap_edges(place, graph.edge_count - 1)
+            graph.pop()
+            if kind == 1:
+                ratio = free * probability(moves.mixture, graph, i, j)
+                ratio *= moves.histogram.density(old)
+            _offer(chain, moves, i, j, old, new, ratio)
+
+
+@helper
+def _visit(chain: ChainState, moves: ValueMoves, i: int, j: int) -> None:
+    old = chain.graph.value(i, j)
+    if not old:
+        new, density = moves.histogram.draw(chain.random)
+        ratio = _TO_ZERO / density
+    elif moves.measure.has_zeros and chain.random.uniform() < _TO_ZERO:
+        new, ratio = 0.0, moves.histogram.density(old) / _TO_ZERO
+    else:
+        new, ratio = _revision(chain, moves, old)
+    if new != old:
+        if old:
+            chain.graph.remove(i, j)
+        _offer(chain, moves, i, j, old, new, ratio)
+
+
+@compiled
+def fill_values(chain: ChainState, moves: ValueMoves, trace: np.ndarray, thin: int) -> None:
+    """For each row of `trace`, make `thin` sweeps and record the result."""
+    for row in range(len(trace)):
+        sweeps = 0
+        while sweeps < thin and not chain.running.is_lost():
+            for index in range(moves.count or moves.per_sweep):
+                if chain.graph.halted():
+                    return
+                if moves.count:
+                    i, j = wide(moves.dyads[2 * index]), wide(moves.dyads[2 * index + 1])
+                    _visit(chain, moves, i, j)
+                else:
+                    _step(chain, moves)
+            sweeps += chain.running.sweep_counts()
+        record(chain, trace, row)
+    if moves.count:
+        relist(chain.graph, chain.space)

@@ -1,0 +1,107 @@
+"""Binary terms on valued ties."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ergm.errors import InputError, listing
+from ergm.formulas.interpreter import Expression
+from ergm.network.network import Network
+from ergm.statistics.arguments import frozen
+from ergm.statistics.base import Term
+from ergm.statistics.combining import product
+from ergm.statistics.operators import Operator, as_operand
+from ergm.statistics.terms import bind
+from ergm.statistics.valued import require_values
+from ergm.statistics.values import NonZero, OfValues, ValueSum
+from ergm.statistics.views import Filter, View
+from ergm.statistics.weighting import by_value, with_form
+
+__all__ = ["B"]
+
+
+@attrs.frozen
+class B(Operator):
+    """A binary term on ties with values.
+
+    A dyad-independent term may also be written by itself, perhaps with ``form='nonzero'``.
+
+    Parameters
+    ----------
+    statistic
+        The term.
+    form
+        "sum" counts each tie of a dyad-independent term by its value. "nonzero" counts it once, and
+        a threshold such as ``~atleast(2)`` counts those that pass it.
+    inline
+        Whether the form stands within the names, as in `nodematch.sum.sex`.
+    """
+
+    form: Any = attrs.field(default="sum", converter=frozen)
+    inline: bool = False
+
+    @property
+    def counting(self) -> OfValues:
+        """What each tie counts."""
+        form = as_operand(self.form.text if isinstance(self.form, Expression) else self.form)
+        if not isinstance(form := form.valued(), OfValues):
+            raise InputError("form must be 'sum', 'nonzero' or a threshold such as ~atleast(2).")
+        return form
+
+    def renamed(self, name: str, network: Network) -> str:
+        text = getattr(self.form, "text", self.form)
+        text = text if isinstance(text, str) else self.counting.names(network)[0]
+        return with_form(name, text) if self.inline else f"B({text})~{name}"
+
+    def inner_network(self, network: Network) -> Network:
+        if network.is_valued and self.counting.counts:
+            return self._view(network).network
+        return network.binary
+
+    def bind(self, network: Network) -> Term:
+        require_values(self, network)
+        inner, counting = bind(self.statistic, self.inner_network(network)), self.counting
+        if counting == NonZero():
+            term = inner  # A binary change function sees every tie, whatever its value.
+        elif counting.counts:
+            term = self._view(network).term(inner)
+        elif not inner.dyad_independent or np.any(inner.empty):
+            raise InputError(
+                f"{listing(inner.names)} is not a sum over ties, so its form must be 'nonzero' or "
+                "a threshold such as ~atleast(2)."
+            )
+        elif counting == ValueSum():
+            term = by_value(inner)
+        else:
+            term = product(inner, self._test(network), inner.names)
+        term = attrs.evolve(term, names=inner.names, monotone=False, patterns=None)
+        return self.named(term, network)
+
+    def _test(self, network: Network) -> Term:
+        test = bind(self.counting, network)
+        if len(test.names) != 1 or np.any(test.empty):
+            raise InputError("The form of B must have one value, and be 0 where there is no tie.")
+        return test
+
+    def _view(self, network: Network) -> View:
+        test = self._test(network)
+        return View(
+            network,
+            network.binary,
+            Filter.of(test, "!=", 0.0),
+            "B",
+            ("B", test.identity),
+            features=test.features,
+            breaks=test.breaks,
+        )
+
+
+@attrs.frozen
+class Thresholded(B):
+    """A binary term of one value on the ties above a threshold, under its own `name`."""
+
+    name: str = ""
+
+    def renamed(self, name: str, network: Network) -> str:
+        return self.name
