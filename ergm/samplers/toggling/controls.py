@@ -18,14 +18,12 @@ from ergm.network.graph import IN, OUT, Graph
 from ergm.network.space import SampleSpace
 from ergm.runtime.compiling import Floats, Ints, Longs, Pluggable, helper, isolated
 from ergm.runtime.compiling.machine import shifted, wide
-from ergm.samplers.toggling.graph_chain import CHAIN_TYPE, ChainState
+from ergm.samplers.toggling.graph_chain import CHAIN_TYPE, FURTHER, ChainState
 from ergm.samplers.toggling.mixture import Mixture, draw_from, probability
 from ergm.samplers.toggling.prefetcher import BLOCK, Prefetcher, fetch_nodes
 from ergm.samplers.toggling.proposals import Births
 from ergm.samplers.toggling.running_statistics import RunningStatistics
 
-#: The controls that follow those of the statistics.
-FURTHER = 6
 _MOST_LISTED_PER_EDGE = 14
 # For each edge: the draws of the first proposal, and of all the others together.
 _DRAWS = 0.7, 1.0

@@ -13,16 +13,18 @@ from ergm.network.compact import CompactGraph, EdgeList, as_graph
 from ergm.network.graph import Graph
 from ergm.network.space import Space
 from ergm.runtime.checkpoint import Arrays
-from ergm.runtime.compiling import helper
+from ergm.runtime.compiling import Address, helper
 from ergm.runtime.compiling.machine import caller, keep_scalar, pointer_to, shifted
 from ergm.runtime.streams import Random
-from ergm.samplers.base import Batch, TracingChain
+from ergm.samplers.base import Batch, Keep, TracingChain
 from ergm.samplers.toggling.running_statistics import RunningStatistics
 from ergm.statistics.tabulation import tabulated
 from ergm.statistics.terms import Changes
 
 # In units of `Chain.sweep_cost`.
 _WORK_PER_CLIMB = 2000
+#: The control variates that follow those of the statistics.
+FURTHER = 6
 _call = caller(types.none)
 
 
@@ -100,6 +102,19 @@ class GraphChain(TracingChain):
 
     def values_of(self, edges: np.ndarray) -> np.ndarray | None:
         return self.graph.values_of(edges)
+
+    @property
+    def controls(self) -> Any:
+        """The struct that can `write` the control variates, if `control_cost` is finite."""
+        raise NotImplementedError
+
+    def run(self, draws: int, thin: int, keep: Keep) -> Batch:
+        if keep != "controls":
+            return super().run(draws, thin, keep)
+        running, controls = self.running, self.controls
+        running.control_function = Address(type(controls).addresses()["write"])
+        running.controls = Address(controls.address)
+        return self.trace(draws, thin, running.size + FURTHER)
 
     def trace(self, draws: int, thin: int, controls: int = 0) -> Batch:
         size = len(self.model.terms)

@@ -13,10 +13,10 @@ from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.space import relist
 from ergm.runtime.checkpoint import Arrays
-from ergm.runtime.compiling import Address, Longs, Struct, compiled, helper, isolated
+from ergm.runtime.compiling import Longs, Struct, compiled, helper, isolated
 from ergm.runtime.compiling.machine import wide
-from ergm.samplers.base import Batch, Keep, Sampler, Starter
-from ergm.samplers.toggling.controls import FURTHER, Controls
+from ergm.samplers.base import Sampler, Starter
+from ergm.samplers.toggling.controls import Controls
 from ergm.samplers.toggling.degree_exchanges import DegreeExchanges, exchange_degrees
 from ergm.samplers.toggling.glauber import Scan, scan_list
 from ergm.samplers.toggling.graph_chain import ChainState, GraphChain, record
@@ -144,11 +144,11 @@ class MetropolisChain(GraphChain):
 
     @property
     def control_cost(self) -> float:
-        return math.inf if self.model.space.has_one_size else self._controls.cost
+        return math.inf if self.model.space.has_one_size else self.controls.cost
 
     @property
     def has_exact_controls(self) -> bool:
-        return self.control_cost < math.inf and self._controls.count > 0
+        return self.control_cost < math.inf and self.controls.count > 0
 
     @property
     def kernel_arguments(self) -> tuple[Any, ...]:
@@ -172,16 +172,8 @@ class MetropolisChain(GraphChain):
         self.graph.run(scan_list, *super().kernel_arguments, scan, trace, thin)
         return relist(self.graph, space.compiled)
 
-    def run(self, draws: int, thin: int, keep: Keep) -> Batch:
-        if keep != "controls":
-            return super().run(draws, thin, keep)
-        running, controls = self.running, self._controls
-        running.control_function = Address(Controls.addresses()["write"])
-        running.controls = Address(controls.address)
-        return self.trace(draws, thin, running.size + FURTHER)
-
     @property
-    def _controls(self) -> Controls:
+    def controls(self) -> Controls:
         edges = self._moves.per_sweep
         if self._controls_for[0] != edges:
             controls = Controls.of(self.model.space, edges, self._births, self._moves.prefetcher)

@@ -27,12 +27,11 @@ from ergm.samplers.toggling.graph_chain import ChainState, GraphChain, record
 from ergm.samplers.toggling.mixture import Mixture, draw, probability, surveyed_weights
 from ergm.samplers.toggling.proposals import Births
 from ergm.samplers.toggling.running_statistics import is_below_exp
+from ergm.samplers.valued.controls import MOST_VALUES, ValueControls
 from ergm.samplers.valued.histogram import Histogram
 
 _SHORTEST_SWEEP, _DENSE = 16, 0.25
 _SURVEYED_DYADS, _SURVEYED_VALUES = 48, 384
-# With more distinct values than this, they range widely.
-_FEW_VALUES = 14
 _COST_OF_A_SLICE = 4
 # In a scan, the chance that a tie is offered 0 and not another value.
 _TO_ZERO = 0.6
@@ -69,7 +68,7 @@ class ValuedChain(GraphChain):
         rng: np.random.Generator,
     ) -> None:
         assert model.network.reference is not None
-        super().__init__(model, _without_gaps(model, initial), rng, most_toggles=2)
+        super().__init__(model, _without_gaps(model, initial), rng, most_toggles=MOST_VALUES)
         self._reference, self._lawful = model.network.reference, None
         self._births, self._may_drop, self._may_scan = births, may_drop, may_scan
         self._moves = ValueMoves(measure=self._reference.compiled)
@@ -80,6 +79,19 @@ class ValuedChain(GraphChain):
     def sweep_cost(self) -> float:
         moves = self._moves
         return max(moves.count or moves.per_sweep, 1) * (1 + _COST_OF_A_SLICE * moves.slices)
+
+    @property
+    def control_cost(self) -> float:
+        # Infinite coefficients would rule out some of the values that the controls sum over.
+        return self._controls.cost if self.model.support.is_whole else math.inf
+
+    @property
+    def controls(self) -> ValueControls:
+        return self._controls
+
+    @property
+    def has_exact_controls(self) -> bool:
+        return self.control_cost < math.inf
 
     @property
     def kernel_arguments(self) -> tuple[Any, ...]:
@@ -105,7 +117,7 @@ class ValuedChain(GraphChain):
     def state(self) -> Arrays:
         histogram = self._moves.histogram
         arrays = {"weights": self._weights, "ends": histogram.ends, "levels": histogram.levels}
-        return super().state() | self._moves.numbers() | arrays
+        return super().state() | self._moves.numbers() | arrays | self._common
 
     def restore(self, state: Arrays) -> None:
         super().restore(state)
@@ -113,6 +125,11 @@ class ValuedChain(GraphChain):
         discrete = self._reference.discrete
         self._moves.histogram = Histogram.of(state["ends"], state["levels"], discrete)
         self._moves.set_numbers(state)
+        self._sum_over(state["common"], int(state["controlled_ties"]))
+
+    def _sum_over(self, values: np.ndarray, ties: int) -> None:
+        self._common = {"common": values, "controlled_ties": ties}
+        self._controls = ValueControls.of(self.model.space, ties, values, self._reference)
 
     def _mix(self, weights: np.ndarray) -> None:
         self._weights, self._moves.mixture = weights, Mixture.of(self._births, weights)
@@ -126,7 +143,9 @@ class ValuedChain(GraphChain):
         values = self._likely_values()
         moves.histogram = histogram = Histogram.fitted(values, reference)
         covered = histogram.ends[0] == reference.low and histogram.ends[-1] > reference.high
-        is_wide = len(np.unique(values)) > _FEW_VALUES
+        distinct, counts = np.unique(values, return_counts=True)
+        is_wide = len(distinct) > MOST_VALUES
+        self._sum_over(distinct[(counts > 1) & (not is_wide)], ties)
         moves.slices = 0.5 if is_wide else 0.0 if covered else 0.02
         moves.width = 2 * np.ptp(values) + (4 if reference.discrete else 0) or np.abs(values).max()
 
