@@ -269,6 +269,9 @@ def _add_reading(group: Any) -> None:
         const=True,
         help="values such as 9 and 10 are no codes",
     )
+    add("--response", metavar="NAME", help="model the ties' values: their column or attribute")
+    text = "what values are possible: Poisson, Geometric, 'Binomial(3)', 'DiscUnif(0, 5)', "
+    add("--reference", metavar="LAW", help=text + "'Unif(0, 1)' or StdNormal")
     several = {"metavar": "VALUE", "action": "append"}
     add("--relation", **several, help="which of several relations to read, or 'all'")
     add("--time", **several, help="which wave or time to read, or 'all'")

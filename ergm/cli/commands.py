@@ -135,6 +135,11 @@ def _fit_document(fitted: ergm.Fit, table: pd.DataFrame) -> dict[str, Any]:
     return {
         "method": fitted.method,
         "network": {"kind": network.kind, "nodes": network.n, "edges": len(network.edges)},
+        **(
+            {"response": network.response, "reference": str(network.reference)}
+            if network.is_valued
+            else {}
+        ),
         "coefficients": _records(table, "term"),
         **{name: getattr(fitted, name) if known else None for name in measures},
         "degrees_of_freedom": fitted.degrees_of_freedom,

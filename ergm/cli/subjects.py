@@ -20,17 +20,25 @@ lazy from ergm.inference.results.table_style import TableStyle
 lazy from ergm.models.specification import Specification
 lazy from ergm.reading.cells import workbooks
 lazy from ergm.reading.networks import read_ties
+lazy from ergm.statistics.response import Response
 
+_READING = *READING_OPTIONS, "reference"
 _FITTING = "method", "sandwich", "constraints", "offsets", "taper", "start", "time_limit"
 _BAYESIAN = "prior_mean", "prior_sd", "posterior_draws"
 
 
 def network_of(session: Session) -> Network:
     """The network in the user's files."""
-    ties = read_ties(session.arguments.input, **session.given(*READING_OPTIONS))
+    response = _response_of(session)
+    options = session.given(*READING_OPTIONS) | {"response": response.name}
+    ties = read_ties(session.arguments.input, **options)
     session.description = with_flags(ties.description)
     session.say(session.description)
-    return from_ties(ties)
+    return response.read(from_ties(ties))
+
+
+def _response_of(session: Session) -> Response:
+    return Response.of(session.arguments.response, session.arguments.reference)
 
 
 def fit_of(session: Session) -> ergm.Fit:
@@ -66,7 +74,7 @@ def model_of(session: Session) -> ergm.Fit | ergm.ERGM:
     if arguments.two_star is not None:
         if arguments.input is not None:
             raise InputError(f"--two-star is a whole model. Leave out {arguments.input!r}.")
-        refuse_unused(session, (*READING_OPTIONS, "coefficients", "constraints"), "with --two-star")
+        refuse_unused(session, (*_READING, "coefficients", "constraints"), "with --two-star")
         n, theta1, theta2 = arguments.two_star
         return ergm.TwoStarModel(whole_number(n, "The N of --two-star", 1), theta1, theta2)
     if arguments.input is None:
@@ -98,8 +106,11 @@ def _nodes_of(session: Session) -> Network:
     given = session.arguments.input
     if not given.isdecimal() or Path(given).is_file():
         return network_of(session)
-    refuse_unused(session, sorted({*READING_OPTIONS} - {"directed"}), "on a number of nodes")
-    return Network(as_network(int(given)).labels, directed=bool(session.arguments.directed))
+    refuse_unused(
+        session, sorted({*READING_OPTIONS} - {"directed", "response"}), "on a number of nodes"
+    )
+    nodes = Network(as_network(int(given)).labels, directed=bool(session.arguments.directed))
+    return _response_of(session).read(nodes)
 
 
 def _saved_fit(session: Session) -> ergm.Fit:
@@ -112,7 +123,7 @@ def _saved_fit(session: Session) -> ergm.Fit:
             f"{path} {problem}. Give a file written by 'ergm fit --save', or a network and a "
             "formula."
         )
-    unused = *READING_OPTIONS, *_FITTING, *_BAYESIAN, "coefficients"
+    unused = *_READING, *_FITTING, *_BAYESIAN, "coefficients"
     refuse_unused(session, unused, "on a saved fit")
     fit = ergm.load(path)
     if not isinstance(fit, ergm.Fit):

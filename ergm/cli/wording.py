@@ -28,7 +28,7 @@ _ADVICE = {
 }
 _WITH_VALUES = (
     "nodes|layout|source|target|weight|node_id|separator|decimal|encoding|sheet|nodes_sheet|na|"
-    "relation|time|repeats|unobserved|impossible|forced|"
+    "response|reference|relation|time|repeats|unobserved|impossible|forced|"
     "method|offsets|constraints|draws|chains|burn_in|thin|workers|taper"
 )
 # Quoted text is the user's own, so it is matched first and left as it is.

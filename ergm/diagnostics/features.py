@@ -10,9 +10,11 @@ import attrs
 import numpy as np
 
 from ergm.diagnostics.structure import Feature, Specimen, Values, structural_features
+from ergm.diagnostics.value_features import value_features
 from ergm.errors import InputError, listing, suggestion
 from ergm.models.pooling import bound_apart
-from ergm.network.network import Network, no_edges
+from ergm.network.compact import EdgeList
+from ergm.network.network import Network
 from ergm.reporting.tables import distinct
 from ergm.statistics.base import Statistic
 from ergm.statistics.operators import expand
@@ -20,7 +22,7 @@ from ergm.statistics.terms import Terms
 from ergm.statistics.vocabulary import as_statistics, vocabulary
 
 # Where a network has one of these for each side or mode, the name stands for them all.
-_FAMILIES = ("degree", "dspartners")
+_FAMILIES = ("degree", "dspartners", "strength")
 _SPELLINGS = {"esp": "espartners", "dsp": "dspartners", "dist": "distance", "triad": "triadcensus"}
 _LEFT_OUT = re.compile(r"-\s*([a-z]\w*)\s*(?=[-+]|$)")
 _NAMES_THAT_ARE_ALSO_TERMS = ("idegree", "odegree", "b1degree", "b2degree")
@@ -32,6 +34,11 @@ def read_features(
     """The features that `Fit.gof` was asked for, by name."""
     network = model.network
     known = structural_features(network, groups, rng)
+    # In a one-mode network, edgewise partners and distances say much the same more cheaply.
+    unusual = {"dspartners"}
+    if network.is_valued:
+        unusual = {name for name in known if not (network.has_zeros and "degree" in name)}
+        known = value_features(network) | known
     known["model"] = _of_terms("Model statistics", model, groups)
     if isinstance(given, str) and (left_out := _LEFT_OUT.findall(given)):
         rest = _LEFT_OUT.sub("", given).strip("~+ ") or None
@@ -40,8 +47,7 @@ def read_features(
             kept = read_features(rest, model, groups, rng)
             return {name: feature for name, feature in kept.items() if name not in names}
     if given is None:
-        # In a one-mode network, edgewise partners and distances say much the same more cheaply.
-        return {name: feature for name, feature in known.items() if name != "dspartners"}
+        return {name: feature for name, feature in known.items() if name not in unusual}
 
     def read(item: Any, name: str | None = None) -> Iterator[tuple[str, Feature]]:
         if isinstance(item, str) and (names := _known_names(item, known, network)):
@@ -107,7 +113,7 @@ def _of_terms(title: str, terms: Terms, groups: np.ndarray) -> Feature:
     def measure(specimen: Specimen) -> Values:
         values = specimen.evaluate(terms)
         for place, parts in summed:
-            values[place] = _total(parts, specimen.edges)
+            values[place] = _total(parts, EdgeList(terms.network, specimen.edges, specimen.values))
         return dict(zip(names, values.tolist()))
 
     listed = listing(name for place, _ in summed for name in names[place])
@@ -120,10 +126,8 @@ def _apart(network: Network, groups: np.ndarray) -> dict[int, Network]:
     ends = [0, *np.cumsum(np.bincount(groups)).tolist()]
     return {
         start: attrs.evolve(
-            network,
+            network.having(*_within(EdgeList(network, network.edges), start, stop)),
             labels=network.labels[start:stop],
-            edges=_within(network.edges, start, stop),
-            missing=no_edges(),
             sizes=(),
             modes=None if network.modes is None else network.modes[start:stop],
             attributes={name: column[start:stop] for name, column in network.attributes.items()},
@@ -132,13 +136,15 @@ def _apart(network: Network, groups: np.ndarray) -> dict[int, Network]:
     }
 
 
-def _within(edges: np.ndarray, start: int, stop: int) -> np.ndarray:
-    return edges[(edges[:, 0] >= start) & (edges[:, 0] < stop)] - start
+def _within(ties: EdgeList, start: int, stop: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """The edges of some consecutive nodes, numbered from the first of those, and their values."""
+    ties = ties.taken((ties.rows[:, 0] >= start) & (ties.rows[:, 0] < stop))
+    return ties.rows - start, ties.values()
 
 
-def _total(parts: Mapping[int, Terms], edges: np.ndarray) -> Any:
+def _total(parts: Mapping[int, Terms], ties: EdgeList) -> Any:
     return sum(
-        terms.evaluate(_within(edges, start, start + terms.network.n))
+        terms.evaluate(EdgeList(terms.network, *_within(ties, start, start + terms.network.n)))
         for start, terms in parts.items()
     )
 
@@ -148,13 +154,16 @@ def _if_not_additive(terms: Terms, index: int, networks: Mapping[int, Network]) 
     if terms.parts[index].dyad_independent and terms.parts[index].features is None:
         return {}  # It adds up over edges, and its data are the union's.
     parts = dict(zip(networks, bound_apart(terms, index, networks.values())))
-    gap = _total(parts, terms.network.edges) - terms.observed[terms.slices[index]]
+    gap = (
+        _total(parts, EdgeList(terms.network, terms.network.edges))
+        - terms.observed[terms.slices[index]]
+    )
     return parts if (np.abs(gap) > 1e-9 * np.abs(terms.observed[terms.slices[index]])).any() else {}
 
 
 def _of_function(name: str, function: Callable[[Any], Any]) -> Feature:
     def measure(specimen: Specimen) -> Values:
-        result = function(specimen.network.to_networkx(specimen.edges))
+        result = function(specimen.network.to_networkx(specimen.edges, specimen.values))
         try:
             return _as_values(name, result)
         except (TypeError, ValueError) as error:

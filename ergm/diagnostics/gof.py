@@ -51,7 +51,7 @@ def _measure_here(
     others = {name: feature for name, feature in features.items() if not feature.threaded}
 
     def apply(chosen: Mapping[str, Feature], graph: CompactGraph) -> dict[str, Values]:
-        values = _values(chosen, Specimen(graph.network, graph.edges()))
+        values = _values(chosen, Specimen(graph.network, graph.edges(), graph.values()))
         bar.advance()
         return values
 
@@ -72,7 +72,7 @@ def _measure_away(
     pickled = executors.PickledOnce((features, network), [network])
 
     def send(first: int) -> list[dict[str, Values]]:
-        chunk = [graph.edges() for graph in graphs[first : first + size]]
+        chunk = [(graph.edges(), graph.values()) for graph in graphs[first : first + size]]
         rows = executors.call(executor, _measure_task, pickled, chunk)
         bar.advance(len(chunk))
         return rows
@@ -82,10 +82,10 @@ def _measure_away(
 
 
 def _measure_task(
-    pickled: executors.PickledOnce[Any], chunk: list[np.ndarray]
+    pickled: executors.PickledOnce[Any], chunk: list[tuple[np.ndarray, Any]]
 ) -> list[dict[str, Values]]:
     features, network = pickled.open()
-    return [_values(features, Specimen(network, edges)) for edges in chunk]
+    return [_values(features, Specimen(network, *ties)) for ties in chunk]
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)

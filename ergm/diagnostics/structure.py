@@ -28,6 +28,7 @@ class Specimen:
 
     network: Network
     edges: np.ndarray
+    values: np.ndarray | None = None
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -41,9 +42,10 @@ class Specimen:
 
     def evaluate(self, terms: Terms) -> np.ndarray:
         """The statistics. If a graph is built for them, it serves later counts too."""
+        ties = EdgeList(terms.network, self.edges, self.values if terms.network.is_valued else None)
         if terms.dyad_independent:
-            return terms.evaluate(self.edges)
-        vars(self)["_graph"], _, values = terms.build(self.edges)
+            return terms.evaluate(ties)
+        vars(self)["_graph"], _, values = terms.build(ties)
         return values
 
     def count(self, kernel: Callable[..., None], *arguments: Any) -> np.ndarray:
@@ -54,7 +56,7 @@ class Specimen:
 
     @cached_property
     def _graph(self) -> Graph:
-        return Graph.holding(self.network, self.edges)
+        return Graph.holding(self.network.binary, self.edges)
 
 
 @attrs.frozen(eq=False)
@@ -177,7 +179,7 @@ class _Triads:
 
     @cached_property
     def _terms(self) -> Terms:
-        return Terms([TriadCensus()], self.network)
+        return Terms([TriadCensus()], self.network.binary)
 
     def _undirected(self, specimen: Specimen) -> dict[Any, int]:
         # Degrees and shared partners are counted anyway, and they determine this census.

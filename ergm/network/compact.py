@@ -19,7 +19,7 @@ class CompactGraph(ABC):
     def edges(self) -> np.ndarray:
         """The edges as rows (i, j) of node numbers, oriented as in `Network.edges`."""
 
-    def values(self) -> np.ndarray | None:
+    def values(self) -> Any:
         """The value of each edge, or None if ties are binary."""
         return self.network.values_of(self.edges()) if self.network.is_valued else None
 
@@ -29,6 +29,12 @@ class CompactGraph(ABC):
         return EdgeList(
             self.network, self.edges()[which], None if values is None else values[which]
         )
+
+    def plus(self, edges: np.ndarray, values: Any) -> EdgeList:
+        """The valued graph with more ties, less those whose value is 0."""
+        values = np.broadcast_to(values, len(edges))
+        joined = np.concatenate([self.edges(), edges[values != 0]])
+        return EdgeList(self.network, joined, np.append(self.values(), values[values != 0]))
 
     def to_networkx(self) -> nx.Graph:
         """With every node's label and attributes, and any values as an edge attribute."""
@@ -57,7 +63,7 @@ class EdgeList(CompactGraph):
     def edges(self) -> np.ndarray:
         return self.rows
 
-    def values(self) -> np.ndarray | None:
+    def values(self) -> Any:
         return super().values() if self.given_values is None else self.given_values
 
 

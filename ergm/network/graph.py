@@ -221,7 +221,7 @@ class Graph(Struct):
             _write_edges(self, edges)
         return EdgeList(network, network.oriented(edges), self.values_of(edges))
 
-    def values_of(self, dyads: np.ndarray) -> np.ndarray | None:
+    def values_of(self, dyads: np.ndarray) -> Any:
         """The value of each dyad, or None if ties are binary."""
         if not self.is_valued:
             return None
@@ -387,7 +387,7 @@ class _ValueKeeper(Listener):
 
 def as_values(values: np.ndarray | None) -> np.ndarray | None:
     """Values in the one form that kernels are compiled for."""
-    return None if values is None else np.require(values, float, "CW")
+    return None if values is None else np.require(values, float, ["C", "W"])
 
 
 @subroutine

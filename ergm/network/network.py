@@ -173,7 +173,7 @@ class Network:
             others = others.round() if reference.discrete else others[1:-1]
         return np.union1d(seen, others[reference.holds(others) & (others != 0)])
 
-    def values_of(self, dyads: np.ndarray) -> np.ndarray | None:
+    def values_of(self, dyads: np.ndarray) -> Any:
         """For ties that come without values: the observed ones, or else some `typical_values`."""
         if self.values is None or dyads is self.edges:
             return self.values
@@ -188,6 +188,11 @@ class Network:
     def log_reference(self, values: np.ndarray | None) -> float:
         """log h of a graph whose ties have these values; 0 for binary ties."""
         return 0.0 if self.reference is None else float(self.reference.log(values).sum())
+
+    def typed(self, values: np.ndarray | None) -> np.ndarray | None:
+        """Values as a user gets them: as integers, if the reference has only those."""
+        is_whole = values is not None and self.reference is not None and self.reference.discrete
+        return np.asarray(values, np.int64) if is_whole else values
 
     def having(self, edges: np.ndarray, values: np.ndarray | None = None) -> Network:
         """The same nodes with other ties."""
@@ -299,8 +304,7 @@ class Network:
             for data, value in zip(records, column):
                 if value is not ABSENT:
                     data[name] = value
-        if values is not None and self.reference and self.reference.discrete:
-            values = values.astype(np.int64)
+        values = self.typed(values)
         ties = None if values is None else [{self.response: value} for value in values.tolist()]
         add_pairs(graph, edges, ties)
         return graph

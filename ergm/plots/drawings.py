@@ -11,9 +11,10 @@ lazy from matplotlib.collections import LineCollection
 lazy from matplotlib.colors import to_rgba_array
 
 from ergm.errors import InputError, TooLargeError, listing, suggestion, whole_number
+from ergm.network.network import Network
 from ergm.plots.canvas import GREY, PALETTE, literal, panels, pyplot, require, shared_legend
 lazy from ergm.inference.results.fit import Fit
-lazy from ergm.network.network import Network
+lazy from ergm.network.compact import CompactGraph, EdgeList
 lazy from ergm.runtime.streams import Seed
 
 MOST_NODES, MOST_EDGES = 2000, 50_000
@@ -65,9 +66,9 @@ def networks(
     pool = fit.simulate(max(draws, _LEAST_POOL), rng=rng, **sampling).compact_graphs
     simulated = [pool[k * len(pool) // draws] for k in range(draws)]
     used = panels(axes, 1 + draws, 4, (2.9, 3.2))
-    _draw(used[0], "Observed", network, network.edges, colours)
+    _draw(used[0], "Observed", EdgeList(network, network.edges), colours)
     for ax, graph in zip(used[1:], simulated):
-        _draw(ax, "Simulated", network, graph.edges(), colours)
+        _draw(ax, "Simulated", graph, colours)
     if key:
         dot = pyplot().Line2D
         entries = {name: dot([], [], marker="o", ls="", color=each) for name, each in key.items()}
@@ -115,7 +116,8 @@ def _is_value(value: object) -> bool:
     return isinstance(value, str | np.bool_)
 
 
-def _draw(ax: Axes, title: str, network: Network, edges: np.ndarray, colours: np.ndarray) -> None:
+def _draw(ax: Axes, title: str, graph: CompactGraph, colours: np.ndarray) -> None:
+    network, edges, values = graph.network, graph.edges(), graph.values()
     ax.set_title(f"{title}: {len(edges):,} edges", fontsize="medium")
     ax.set(xlim=(-1.08, 1.08), ylim=(-1.08, 1.08), aspect="equal")
     ax.set_axis_off()
@@ -125,6 +127,11 @@ def _draw(ax: Axes, title: str, network: Network, edges: np.ndarray, colours: np
     places = _layout(network.n, edges)
     area = float(np.clip(1400 / network.n, 3, 45))
     opacity = float(np.clip(12 / np.sqrt(len(edges) + 1), 0.15, 0.8))
+    # A tie is the darker the larger its value, on the observed network's scale.
+    shades = to_rgba_array([GREY] * len(edges), opacity)
+    if values is not None:
+        sizes = np.abs(values) / np.abs(network.typical_values).max()
+        shades[:, 3] = np.clip(0.08 + 0.9 * sizes, 0, 1)
     if network.directed and len(edges):
         tails, spans = places[edges[:, 0]], places[edges[:, 1]] - places[edges[:, 0]]
         # Arrows stop at the rim of a node, which would otherwise hide their heads.
@@ -132,9 +139,9 @@ def _draw(ax: Axes, title: str, network: Network, edges: np.ndarray, colours: np
         spans *= np.maximum(1 - np.sqrt(area) / 170 / lengths, 0)
         scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1}
         heads: dict[str, Any] = {"headwidth": 7, "headlength": 9, "headaxislength": 8}
-        ax.quiver(*tails.T, *spans.T, color=GREY, alpha=opacity, width=0.003, **scale, **heads)
+        ax.quiver(*tails.T, *spans.T, color=shades, width=0.003, **scale, **heads)
     else:
-        lines = LineCollection(list(places[edges]), colors=GREY, alpha=opacity, linewidths=0.7)
+        lines = LineCollection(list(places[edges]), colors=shades, linewidths=0.7)
         ax.add_collection(lines)
     second = np.zeros(network.n, bool) if network.modes is None else network.modes == 1
     for chosen, marker in ((~second, "o"), (second, "s")):

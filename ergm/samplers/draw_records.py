@@ -13,6 +13,7 @@ from ergm.io.saving.encoding import Decoder, Encoder, Unrepresentable
 from ergm.io.saving.model_records import (
     Record,
     are_dyads,
+    are_values,
     read_array,
     read_model,
     require,
@@ -73,7 +74,7 @@ def save_draws(path: Path, draws: Fields) -> None:
         "phi": encoder.encode(batch.phi),
         "graphs": batch.graphs and _write_graphs(encoder, batch.graphs, edge_counts),
     }
-    write_archive(path, {"draws": record}, encoder.arrays)
+    write_archive(path, {"draws": record}, encoder.arrays, encoder.version)
 
 
 def read_draws(decoder: Decoder, record: Record) -> Fields:
@@ -121,7 +122,7 @@ def _write_graphs(
 ) -> Record:
     """Each graph as its edges or as a bit for each pair of nodes, whichever is smaller."""
     network = graphs[0].network
-    dense = 8 * edge_counts > _bit_bytes(network)
+    dense = (8 * edge_counts > _bit_bytes(network)) & (not network.is_valued)
     memory.require(
         float(dense.sum()) * _bit_bytes(network) + 16.0 * edge_counts[~dense].sum(),
         f"Saving {len(graphs):,} graphs",
@@ -137,6 +138,8 @@ def _write_graphs(
         else:
             edges.append(graph.edges())
     arrays = {"dense": dense, "bits": bits, "edges": np.concatenate(edges, dtype=np.int32)}
+    if network.is_valued:
+        arrays["values"] = np.concatenate([np.asarray(graph.values()) for graph in graphs])
     return {key: encoder.encode(array) for key, array in arrays.items()}
 
 
@@ -151,7 +154,11 @@ def _read_graphs(
         rank = np.arange(network.n) if network.modes is None else network.modes
         possible = np.packbits((np.not_equal if network.directed else np.less).outer(rank, rank))
         require(not (np.bitwise_or.reduce(bits) & ~possible).any(), "drawn edges")
-    rows, lists = iter(bits), iter(np.split(edges, np.cumsum(edge_counts[~dense])))
+    rows, lists = iter(bits), iter(np.split(edges, ends := np.cumsum(edge_counts[~dense])))
+    if network.is_valued:
+        values = read_array(decoder, record, "values", float, len(edges))
+        require(are_values(network, values) and not dense.any(), "drawn values")
+        return [EdgeList(network, *ties) for ties in zip(lists, np.split(values, ends)[:-1])]
     return [
         DyadBits(network, next(rows)) if is_dense else EdgeList(network, next(lists))
         for is_dense in dense

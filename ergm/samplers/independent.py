@@ -167,7 +167,7 @@ class _ValuedChain(_IndependentChain):
         self._fixed_values = model.network.values_of(model.space.fixed_edges)
 
     def values_of(self, edges: np.ndarray) -> np.ndarray:
-        return np.append(self._fixed_values, self._values)  # type: ignore[arg-type]
+        return np.append(self._fixed_values, self._values)
 
     def trace(self, draws: int, thin: int) -> Batch:
         terms, fixed = self.model.terms, len(self.model.space.fixed_edges)

@@ -13,6 +13,7 @@ from ergm.network.network import Kind, Network, no_edges
 from ergm.network.space import SampleSpace
 from ergm.statistics.base import Statistic
 from ergm.statistics.terms import Terms, Zeros
+from ergm.statistics.valued import ValuedStatistic
 from ergm.statistics.vocabulary import as_statistics
 
 MAX_NODES = 200
@@ -39,7 +40,8 @@ def check_statistic(
     statistic
         One statistic.
     definition
-        A function from a NetworkX graph to the statistic's value or values.
+        A function from a NetworkX graph to the statistic's value or values. For a
+        `ValuedStatistic`, the edges have a `weight` of 1, 2 or 3.
     graph
         A small network whose nodes and attributes the random graphs get. By default every
         kind of network in ``statistic.kinds`` is tried, with seven bare nodes.
@@ -68,6 +70,9 @@ def check_statistic(
     generator = np.random.default_rng(rng)
     count = whole_number(trials, "trials", 1)
     for network in map(_bare_network, subject.kinds) if graph is None else [as_network(graph)]:
+        if isinstance(subject, ValuedStatistic):
+            network = attrs.evolve(network, response="weight", values=np.ones(len(network.edges)))
+            network = network.having(no_edges())
         if network.n > MAX_NODES:
             raise TooLargeError(f"A check can use at most {MAX_NODES} nodes. Pass a subgraph.")
         check = _Check(subject, definition, network)
@@ -105,7 +110,9 @@ class _Check:
         return InputError(f"On {self.network.kind} networks, {self.name} {fault}")
 
     def defined(self, edges: np.ndarray) -> np.ndarray:
-        values = np.array(self.definition(self.network.to_networkx(edges)), float).ravel()
+        values = np.array(
+            self.definition(self.network.to_networkx(edges, self.network.values_of(edges))), float
+        ).ravel()
         if len(values) != self.size:
             raise self.failure(
                 f"has {self.size} names, but the definition gives {len(values)} values. "
@@ -113,9 +120,9 @@ class _Check:
             )
         return values
 
-    def compiled(self, edges: np.ndarray, dyads: np.ndarray) -> np.ndarray:
+    def compiled(self, edges: np.ndarray, dyads: np.ndarray, values: Any = None) -> np.ndarray:
         graph = Graph.holding(self.network, edges)
-        rows = self.terms.change_statistics(graph, dyads)
+        rows = self.terms.change_statistics(graph, dyads, values)
         written = np.flatnonzero(rows.any(axis=0)) - _MARGIN
         if len(stray := written[(written < 0) | (written >= self.size)]):
             raise self.failure(
@@ -136,9 +143,10 @@ class _Check:
 
     def interchangeable_nodes(self) -> None:
         network, dyads, features = self.network, self.dyads, self.term.features
-        rows = self.compiled(no_edges(), dyads)
+        values = np.full(len(dyads), 2.0) if network.is_valued else None
+        rows = self.compiled(no_edges(), dyads, values)
         if network.kind == "undirected" and not _agree(
-            rows, self.compiled(no_edges(), dyads[:, ::-1])
+            rows, self.compiled(no_edges(), dyads[:, ::-1], values)
         ):
             raise self.failure("depends on the order of i and j. Make change symmetric in them.")
         if features is not None and len(dyads):

@@ -156,8 +156,8 @@ class _Beyond(OfValues, counts=True):
         return [f"{type(self).__name__.lower()}.{label(each)}" for each in self.threshold]
 
     def of_one(self, network: Network) -> Term:
-        ends = (self.threshold, np.inf) if self.above else (-np.inf, self.threshold)
-        return _within(self.names(network), *ends, self.brackets)
+        lows, highs = (self.threshold, np.inf) if self.above else (-np.inf, self.threshold)
+        return _within(self.names(network), lows, highs, self.brackets)
 
 
 class AtLeast(_Beyond, above=True, brackets="[]"):
@@ -281,6 +281,10 @@ class CMP(OfValues, called="CMP"):
         return Term(["CMP"], FactorialChange(log_factorials=LOG_FACTORIALS))
 
 
+def _trials(given: Any) -> int:
+    return whole_number(given, "trials", 1)
+
+
 @attrs.frozen
 class CMB(OfValues, called="CMB"):
     """The sum of log(value!) + log((trials − value)!) − log(trials!).
@@ -293,7 +297,7 @@ class CMB(OfValues, called="CMB"):
         If FALSE, the first part is a statistic of its own.
     """
 
-    trials: int = attrs.field(converter=lambda given: whole_number(given, "trials", 1))
+    trials: int = attrs.field(converter=_trials)
     coupled: bool = attrs.field(default=True, validator=flag)
 
     def of_one(self, network: Network) -> Term:

@@ -348,8 +348,36 @@ class Fit:
         """
         draws = whole_number(draws, "draws", 2)
         with Resources.open(rng, workers, progress) as resources:
-            return prediction.tie_probabilities(
-                carried(self, network), pairs, conditional, draws, resources
+            return prediction.predicted(
+                carried(self, network), "probability", pairs, conditional, draws, resources
+            )
+
+    def expected_values(
+        self,
+        pairs: Any = None,
+        *,
+        network: Any = None,
+        conditional: bool = True,
+        draws: int = 200,
+        workers: int | None = None,
+        progress: bool = True,
+        rng: Seed = None,
+    ) -> pd.DataFrame:
+        """The mean value of each dyad, in the column `expected_value`, beside the `observed` one.
+
+        It takes the options of `tie_probabilities`, whose result it equals for binary ties.
+
+        Examples
+        --------
+        >>> import ergm, networkx as nx
+        >>> fit = ergm.fit(nx.karate_club_graph(), "sum + nodematch('club')", reference="Poisson")
+        >>> fit.expected_values([(0, 1), (0, 33)]).expected_value.round(3).tolist()
+        [0.757, 0.087]
+        """
+        draws = whole_number(draws, "draws", 2)
+        with Resources.open(rng, workers, progress) as resources:
+            return prediction.predicted(
+                carried(self, network), "expected_value", pairs, conditional, draws, resources
             )
 
     def marginal_effects(
@@ -399,7 +427,8 @@ class Fit:
             A name such as "degree" or "distance", a formula, a statistic, or a function that
             takes a NetworkX graph and returns a number, a sequence or a mapping; or a list of
             those, or a dict that names them. By default: degrees, shared partners, distances,
-            the triad census and the model's statistics.
+            the triad census and the model's statistics. For valued ties: "values", "strength",
+            degrees and the model's statistics.
         network
             Another network, to check how well the model predicts it.
         draws

@@ -9,6 +9,7 @@ import numpy as np
 from ergm.inference.results.fit import Fit
 from ergm.models.bound import BoundModel
 from ergm.models.specification import Specification
+from ergm.network.compact import EdgeList
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
 from ergm.runtime.checkpoint import digest_of
@@ -18,6 +19,9 @@ from ergm.statistics.terms import Terms
 
 _VALUES_PER_PROBE = 500_000
 _LEAST_DYADS_PER_PROBE = 5_000
+#: A graph, some dyads, and the values at which to try them.
+type _Probe = tuple[EdgeList, np.ndarray, np.ndarray | None]
+
 _NOT_NESTED = "the models are not nested"
 
 
@@ -28,8 +32,8 @@ def _carried(dyads: np.ndarray, source: Network, target: Network) -> np.ndarray:
 
 def same_data(one: Network, other: Network) -> bool:
     """Whether two networks have the same nodes and ties, even in the same order."""
-    arrays = "directed", "modes", "edges", "missing"
-    return one.labels == other.labels and all(
+    arrays = "directed", "modes", "edges", "missing", "values"
+    return (one.labels, one.reference) == (other.labels, other.reference) and all(
         np.array_equal(getattr(one, name), getattr(other, name)) for name in arrays
     )
 
@@ -50,6 +54,12 @@ def incomparable(first: Fit, second: Fit) -> str | None:
         for mine, theirs in [(one.edges, other.edges), (one.missing, other.missing)]
     ):
         return "the networks differ"
+    if not np.array_equal(
+        one.values_of(one.edges), other.values_of(_carried(one.edges, one, other))
+    ):
+        return "the values differ" if one.is_valued == other.is_valued else "only one has values"
+    if one.reference and other.reference and one.reference.discrete != other.reference.discrete:
+        return "one likelihood is a probability and the other a density"
     if not _same_space(first.specification.space, second.specification.space):
         return "the constraints differ"
     return None
@@ -86,6 +96,8 @@ def not_nested(small: Fit, large: Fit) -> str | None:
     """
     if small.degrees_of_freedom >= large.degrees_of_freedom:
         return "the models have equally many coefficients"
+    if small.network.reference != large.network.reference:
+        return "the references differ"
     shapes, estimated = _shapes(small)
     values, unmatched = large.estimate.problem.values.copy(), False
     for place, statistic in large.specification.decays.items():
@@ -161,8 +173,8 @@ class _Predictors:
     shift: np.ndarray
 
     @classmethod
-    def of(cls, fit: Fit, terms: Terms, probes: list[tuple[np.ndarray, np.ndarray]]) -> Self:
-        rows = np.concatenate([terms.change_statistics(e, dyads) for e, dyads in probes])
+    def of(cls, fit: Fit, terms: Terms, probes: list[_Probe]) -> Self:
+        rows = np.concatenate([terms.change_statistics(*probe) for probe in probes])
         offsets, values = _offsets(fit)
         shift = BoundModel(terms, fit.model.space, values).log_odds(rows)
         return cls(np.array(terms.names)[~offsets], rows[:, ~offsets], shift)
@@ -171,9 +183,13 @@ class _Predictors:
 def _inside(small: Fit, large: Fit, large_terms: Terms) -> bool:
     """Whether the larger model can give every probed dyad any log-odds that the smaller can."""
     carry = partial(_carried, source=small.network, target=large.network)
-    probes = _probes(small.specification, len(large_terms))
+    probes = _probes(small.specification, large_terms, small.model.terms)
     inner = _Predictors.of(small, small.model.terms, probes)
-    outer = _Predictors.of(large, large_terms, [(carry(e), carry(d)) for e, d in probes])
+    carried = [
+        (EdgeList(large.network, carry(graph.rows), graph.values()), carry(dyads), values)
+        for graph, dyads, values in probes
+    ]
+    outer = _Predictors.of(large, large_terms, carried)
     unseen = inner.names[~inner.estimated.any(axis=0)]
     free = np.isfinite(inner.shift) & np.isfinite(outer.shift)
     if (inner.shift != outer.shift)[~free].any() or not set(unseen) <= set(outer.names):
@@ -185,21 +201,33 @@ def _inside(small: Fit, large: Fit, large_terms: Terms) -> bool:
     return bool(np.abs(basis @ np.linalg.lstsq(basis, targets)[0] - targets).max(initial=0) < 1e-8)
 
 
-def _probes(specification: Specification, width: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def _probes(specification: Specification, *terms: Terms) -> list[_Probe]:
     """Graphs from sparser than the observed one to denser, each with dyads to toggle in it."""
     space = specification.space
     rng, edges = np.random.default_rng(0), space.network.edges
-    size = max(_VALUES_PER_PROBE // width, _LEAST_DYADS_PER_PROBE)
+    size = max(_VALUES_PER_PROBE // len(terms[0]), _LEAST_DYADS_PER_PROBE)
     share = min(1.0, size / space.free_count)
     ties = edges[space.is_free(edges)]
     extra = space.random_dyads(min(0.3, len(edges) / space.free_count), rng)
     denser = space.network.from_keys(np.union1d(*map(space.network.keys, (edges, extra))))
     sparser = np.concatenate([space.fixed_edges, ties[::2]])
     some_ties = rng.permutation(ties)[:size]
-    return [
-        (graph, np.concatenate([some_ties, space.random_dyads(share, rng)]))
-        for graph in (edges, sparser, denser)
-    ]
+    probes: list[_Probe] = []
+    for graph in edges, sparser, denser:
+        dyads = np.concatenate([some_ties, space.random_dyads(share, rng)])
+        values = rng.choice(_telling_values(terms), len(dyads)) if space.network.is_valued else None
+        probes.append((EdgeList(space.network, graph), dyads, values))
+    return probes
+
+
+def _telling_values(all_terms: tuple[Terms, ...]) -> np.ndarray:
+    """Values on each side of every threshold, and enough others to tell functions apart."""
+    network = all_terms[0].network
+    assert network.reference is not None
+    breaks = [each for terms in all_terms for each in terms.hints["breaks"] or ()]
+    values = np.add.outer([*network.typical_values, *breaks], [-1, -1e-6, 0, 1e-6, 1, 7]).ravel()
+    values = np.unique(values.round() if network.reference.discrete else values)
+    return values[network.reference.holds(values)]
 
 
 def _unit_columns(matrix: np.ndarray) -> np.ndarray:

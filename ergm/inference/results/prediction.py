@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,10 +10,11 @@ lazy import pandas as pd
 
 from ergm.errors import InputError, one_of
 from ergm.inference.exact.case_control import case_control_design
-from ergm.inference.results.wald import wald_table, without_decays
+from ergm.inference.results.wald import require_binary, wald_table, without_decays
 from ergm.models.base import ERGM
 from ergm.models.bound import on_space
 from ergm.models.design import Design, is_affordable
+from ergm.models.valued.laws import DyadLaws
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.network import Network
 from ergm.numerics import expit
@@ -33,14 +35,18 @@ _LARGEST_LOG_ODDS = 300.0
 _NOT_GIVEN = np.array([np.nan])
 
 
-def tie_probabilities(
-    fit: Fit, pairs: Any, conditional: bool, draws: int, resources: Resources
+def predicted(
+    fit: Fit, column: str, pairs: Any, conditional: bool, draws: int, resources: Resources
 ) -> pd.DataFrame:
-    """What `Fit.tie_probabilities` returns."""
+    """For some dyads, the "probability" of a tie or the "expected_value"."""
     network, model, space = fit.network, fit.model, fit.model.space
     ends = _read_pairs(fit, pairs)
     dyads = ends if pairs is None else network.oriented(ends)
     states = network.among(dyads, network.edges).astype(float)
+    average: Any = _average
+    if network.is_valued:
+        average = partial(_valued_average, is_mean := column == "expected_value")
+        states *= network.values_of(dyads) if is_mean else 1
     if len(network.missing):
         states[network.among(dyads, network.missing)] = np.nan
     if conditional or model.dyad_independent:
@@ -55,7 +61,7 @@ def tie_probabilities(
     given = states if conditional else np.full(len(states), np.nan)
 
     def fill(chunk: np.ndarray) -> None:
-        probabilities[chunk], errors[chunk] = _average(
+        probabilities[chunk], errors[chunk] = average(
             model, graphs, dyads.take(chunk, axis=0), given[chunk], resources
         )
 
@@ -66,13 +72,13 @@ def tie_probabilities(
         for row in free[_may_rule_out(model, dyads[free], given[free])]:
             wider = space.freeing_only(np.vstack([network.missing, dyads[row]]))
             freed = sample(on_space(model, wider), draws, **resources.quiet().options)
-            found = _average(model, freed.compact_graphs, dyads[[row]], _NOT_GIVEN, resources)
+            found = average(model, freed.compact_graphs, dyads[[row]], _NOT_GIVEN, resources)
             probabilities[[row]], errors[[row]] = found
     labels = pd.Index(network.labels, tupleize_cols=False)
     index = pd.MultiIndex(
         [labels, labels], ends.T, names=["source", "target"], verify_integrity=False
     )
-    columns = {"probability": probabilities, "monte_carlo_error": errors, "observed": states}
+    columns = {column: probabilities, "monte_carlo_error": errors, "observed": states}
     if len(graphs) == 1:
         del columns["monte_carlo_error"]
     return pd.DataFrame(columns, index, copy=False)
@@ -80,6 +86,7 @@ def tie_probabilities(
 
 def marginal_effects(fit: Fit, draws: int, resources: Resources) -> pd.DataFrame:
     """What `Fit.marginal_effects` returns."""
+    require_binary(fit, "Marginal effects")
     problem = fit.estimate.problem
     model, free = on_space(problem.model, problem.observation.observed), problem.free
     graphs = _surroundings(fit, draws, resources)
@@ -122,7 +129,7 @@ def _design(model: ERGM, graph: CompactGraph, sampled: bool, resources: Resource
 def _may_rule_out(model: ERGM, dyads: np.ndarray, states: np.ndarray) -> np.ndarray:
     """Which of the observed dyads, in their other state, might allow further imputations."""
     network, space, (first, second) = model.network, model.space, model.support.signs
-    tied, monotone = states == 1, model.terms.monotone_columns[second != 0].all()
+    tied, monotone = np.abs(states) > 0, model.terms.monotone_columns[second != 0].all()
     if not monotone or (first.any() and not space.dyad_independent):
         return ~np.isnan(states)
     binding = np.full(len(dyads), bool(space.rules))
@@ -215,6 +222,32 @@ def _average(
     error = np.sqrt(squares / len(graphs) / max(len(graphs) - 1, 1))
     from_odds = np.where(tied, 1, mean) / (1 + mean)
     return np.where(known, from_odds, mean), np.where(known, error / (1 + mean) ** 2, error)
+
+
+def _valued_average(
+    is_mean: bool,
+    model: ERGM,
+    graphs: Sequence[CompactGraph],
+    dyads: np.ndarray,
+    given: np.ndarray,
+    resources: Resources,
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `_average`, or mean values. A graph that was drawn knowing a dyad's value counts inversely
+    to the probability that it gives that value."""
+    # Sums of the weights, of their squares, and of those times the first two powers of the result.
+    sums, shift = np.zeros((2, 3, len(dyads))), None
+    for graph in graphs:
+        law = DyadLaws(model.terms, graph).at(model.parameters, model.support).describe(dyads)
+        found = law.means if is_mean else expit(law.log_odds)
+        logs = np.where(np.isnan(given), 0, -law.log_probabilities)
+        shift = (logs, found) if shift is None else shift
+        weights, gaps = np.exp((logs - shift[0]).clip(max=_LARGEST_LOG_ODDS)), found - shift[1]
+        sums += np.array([weights, weights**2])[:, None] * [np.ones(len(gaps)), gaps, gaps**2]
+        resources.progress.advance()
+    assert shift is not None
+    mean = sums[0, 1] / sums[0, 0]
+    squares = sums[1, 2] - 2 * mean * sums[1, 1] + mean**2 * sums[1, 0]
+    return shift[1] + mean, np.sqrt(squares.clip(0)) / sums[0, 0]
 
 
 def _log_odds(model: ERGM, graph: CompactGraph, dyads: np.ndarray) -> np.ndarray:

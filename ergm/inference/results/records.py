@@ -43,7 +43,7 @@ def save_estimate(path: Path, estimate: Estimate, **more: np.ndarray) -> None:
         fields["likelihood_seed"] = str(estimate.log_likelihood.seed)
     record = {"specification": write_specification(encoder, problem.specification)}
     record |= {key: encoder.encode(value) for key, value in fields.items()}
-    write_archive(path, {"fit": record}, encoder.arrays)
+    write_archive(path, {"fit": record}, encoder.arrays, encoder.version)
 
 
 def read_estimate(decoder: Decoder, record: Record) -> Estimate:

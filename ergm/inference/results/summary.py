@@ -109,6 +109,8 @@ class Summary(Report):
             ("Network", f"{kind}, {nodes}, {len(network.edges):,} edges"),
             ("Dyads", dyads),
         ]
+        if network.is_valued:
+            rows.append(("Values", f"{network.response}, with the {network.reference} reference"))
         # Several networks are kept apart by a last constraint that the user did not give.
         if constraints := fit.specification.constraints[: None if count == 1 else -1]:
             rows.append(("Constraints", ", ".join(map(_described, constraints))))

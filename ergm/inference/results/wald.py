@@ -55,9 +55,19 @@ def intervals(fit: Fit, level: float) -> pd.DataFrame:
 
 def as_odds_ratios(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
     """The coefficients and their intervals in `table`, exponentiated. Decays are left out."""
+    require_binary(fit, "Odds ratios")
     table.insert(0, "odds_ratio", fit.coefficients.to_numpy())
     with np.errstate(over="ignore"):
         return np.exp(without_decays(fit, table))
+
+
+def require_binary(fit: Fit, what: str) -> None:
+    """Refuse a result that has meaning only for binary ties."""
+    if fit.network.is_valued:
+        raise InputError(
+            f"{what} are for binary ties. To see how a term moves the values, compare "
+            "expected_values(network=...) for networks that differ in it."
+        )
 
 
 def without_decays(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:

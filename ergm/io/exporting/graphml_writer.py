@@ -38,18 +38,29 @@ class GraphMLWriter:
         data = [elements for _, elements in described]
         nodes = zip(repeat('    <node id="'), ids, repeat('">'), *data, repeat("</node>\n"))
         kind = "directed" if network.directed else "undirected"
-        top = [_OPENING, *(key for key, _ in described), f'  <graph edgedefault="{kind}">\n']
+        keys = [key for key, _ in described]
+        if network.reference is not None:
+            [title] = _escaped([str(network.response)], "The response")
+            number = "long" if network.reference.discrete else "double"
+            keys.append(
+                f'  <key id="value" for="edge" attr.name="{title}" attr.type="{number}" />\n'
+            )
+        top = [_OPENING, *keys, f'  <graph edgedefault="{kind}">\n']
         self._nodes = "".join(chain(top, chain.from_iterable(nodes))).encode()
-        self._ids, self._directed = np.array(ids, object), network.directed
+        self._ids, self._network = np.array(ids, object), network
 
-    def write(self, file: BinaryIO, edges: np.ndarray) -> None:
-        """Write the graph that has these edges."""
+    def write(self, file: BinaryIO, edges: np.ndarray, values: np.ndarray | None) -> None:
+        """Write the graph that has these edges, with any values."""
         file.write(self._nodes)
-        edges, _ = in_networkx_order(edges, self._directed)
+        edges, order = in_networkx_order(edges, self._network.directed)
+        values = self._network.typed(values)
         for start in range(0, len(edges), _EDGES_AT_ONCE):
             tails, heads = self._ids[edges[start : start + _EDGES_AT_ONCE].T].tolist()
             parts = ['    <edge source="', "", '" target="', "", '" />\n'] * len(tails)
             parts[1::5], parts[3::5] = tails, heads
+            if values is not None:
+                some = values[order[start : start + _EDGES_AT_ONCE]].tolist()
+                parts[4::5] = [f'"><data key="value">{value!r}</data></edge>\n' for value in some]
             file.write("".join(parts).encode())
         file.write(b"  </graph>\n</graphml>\n")
 

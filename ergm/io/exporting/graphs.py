@@ -29,14 +29,15 @@ def to_graphml(graphs: Sequence[CompactGraph], path: Path, index: int | None) ->
         targets = {path / f"draw-{k:0{digits}}.graphml": graph for k, graph in enumerate(graphs)}
     for target, graph in targets.items():
         with replacing(target) as file:
-            writer.write(file, graph.edges())
+            writer.write(file, graph.edges(), graph.values())
     return list(targets)
 
 
 def to_sparse(graph: CompactGraph) -> sparse.csr_array:
-    """The adjacency matrix."""
+    """The adjacency matrix, with any values."""
     network, edges = graph.network, graph.edges()
+    values = network.typed(graph.values())
+    entries = np.ones(len(edges), np.int64) if values is None else values
     if not network.directed:
-        edges = np.concatenate([edges, edges[:, ::-1]])
-    entries = np.ones(len(edges), np.int64), tuple(edges.T)
-    return sparse.csr_array(entries, shape=(network.n, network.n))
+        edges, entries = np.concatenate([edges, edges[:, ::-1]]), np.tile(entries, 2)
+    return sparse.csr_array((entries, tuple(edges.T)), shape=(network.n, network.n))

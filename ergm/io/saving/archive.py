@@ -14,16 +14,18 @@ from ergm.errors import InputError
 from ergm.runtime import memory
 from ergm.runtime.files import explained, replacing
 
-VERSION = 2
+VERSION = 3
 DOCUMENT = "ergm.json"
 
 # Parsed JSON can take this many times its size.
 _JSON_GROWTH = 30
 
 
-def write_archive(path: Path, document: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
-    """Write a document, and the arrays that it refers to by position."""
-    stamp = {"format": "ergm", "version": VERSION, "written_by": ergm.__version__}
+def write_archive(
+    path: Path, document: dict[str, Any], arrays: Sequence[np.ndarray], version: int
+) -> None:
+    """Write a document of this version of the format, and the arrays that it refers to."""
+    stamp = {"format": "ergm", "version": version, "written_by": ergm.__version__}
     text = json.dumps(stamp | document, allow_nan=False)
     with (
         replacing(path) as file,

@@ -48,6 +48,8 @@ class Encoder:
     classes: dict[str, Any] = attrs.field(factory=catalogue)
     #: The nodes on which a user's function of attributes is stored as its values.
     network: Any = None
+    #: The earliest version of the format that holds all of it.
+    version: int = 2
 
     def part(self, value: Any, what: str) -> Any:
         """Encode a value, or refuse it as `what`."""

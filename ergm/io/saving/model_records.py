@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import attrs
 import numpy as np
 
 from ergm.errors import InputError, listing
@@ -13,6 +14,7 @@ from ergm.models.two_star.model import TwoStarModel
 from ergm.network.network import MAX_NODES, Network
 from ergm.reporting.tables import distinct
 from ergm.runtime import memory
+from ergm.statistics.response import as_reference
 
 Record = dict[str, Any]
 
@@ -51,6 +53,13 @@ def are_dyads(network: Network, rows: np.ndarray) -> bool:
     return bool((tails != heads if network.directed else tails < heads).all())
 
 
+def are_values(network: Network, values: np.ndarray) -> bool:
+    """Whether ties of the network can have these values."""
+    return network.reference is not None and bool(
+        (network.reference.holds(values) & (values != 0)).all()
+    )
+
+
 def write_network(encoder: Encoder, network: Network) -> Record:
     """The record of a network."""
 
@@ -59,7 +68,7 @@ def write_network(encoder: Encoder, network: Network) -> Record:
 
     labels = network.labels if isinstance(network.labels, range) else list(network.labels)
     columns = ((name, list(column)) for name, column in network.attributes.items())
-    return {
+    record = {
         "labels": encoder.part(labels, "the node labels"),
         "directed": bool(network.directed),
         "modes": encoder.encode(network.modes),
@@ -69,6 +78,11 @@ def write_network(encoder: Encoder, network: Network) -> Record:
         "graph_attributes": named(network.graph_attributes.items(), "graph attribute"),
         "weighted": bool(network.weighted),
     }
+    if network.is_valued:
+        encoder.version, reference = 3, str(network.reference)
+        values = encoder.encode(network.values)
+        record |= {"response": network.response, "values": values, "reference": reference}
+    return record
 
 
 def read_network_record(decoder: Decoder, record: Record) -> Network:
@@ -95,6 +109,12 @@ def read_network_record(decoder: Decoder, record: Record) -> Network:
     dyads = np.concatenate([network.edges, network.missing])
     require(are_dyads(network, dyads), "edges")
     require(np.diff(np.sort(network.keys(dyads))).all(), "edges")
+    if "values" not in record:
+        return network
+    values = read_array(decoder, record, "values", float, len(network.edges))
+    reference, response = as_reference(record["reference"]), str(record["response"])
+    network = attrs.evolve(network, response=response, values=values, reference=reference)
+    require(are_values(network, values), "values")
     return network
 
 

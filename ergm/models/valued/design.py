@@ -134,7 +134,7 @@ class ValuedDesign:
             return laws.moments(self.dyads[part], self.totals[part])
 
         parts = threads.run_each(add, range(len(self._laws)), self.workers)
-        sums = map(sum, zip(*(attrs.astuple(part, recurse=False) for part in parts)))
+        sums: Any = map(sum, zip(*(attrs.astuple(part, recurse=False) for part in parts)))
         return Moments(*sums), any(laws.spills for laws in self._laws)
 
     def objective(self, model: BoundModel) -> ValuedLikelihood:

@@ -270,7 +270,7 @@ def _cut(
     # A kink is closed in until it holds little of the weight.
     rough = roughness * math.exp(-below) * min(1.0, width / (abs(low) + abs(high))) > law.tolerance
     steep = highest - least > 4 + 0.7 * below
-    may = may and (discrete or width > 1e-9 * (abs(low) + abs(high)) + 1e-100)
+    may = may and (discrete != 0 or width > 1e-9 * (abs(low) + abs(high)) + 1e-100)
     if may and (steep or (rough and width > 1e-7 * law.reach * law.tolerance**0.5) or not is_exact):
         half = math.ldexp(1.0, power - 1 - (fraction == 0.5)) if discrete else width / 2
         return low + half, law.values[law.count + peak] >= low + half

@@ -63,9 +63,9 @@ def take_weights(ties: Ties, options: Options) -> None:
     name = options.covariate if options.covariate in attributes else name
     if options.response in attributes and not isinstance(options.weight, str):
         name = options.response
-        marks = attributes.get("missing", [None] * len(ties.pairs))
+        flags = attributes.get("missing", [None] * len(ties.pairs))
         ties.refuse(
-            np.array([x is None and not mark for x, mark in zip(attributes[name], marks)], bool),
+            np.array([x is None and not mark for x, mark in zip(attributes[name], flags)], bool),
             "{pair} has no value as its response. Give it one, or mark it as missing.",
         )
     elif options.response not in (None, "weight") and attributes and options.weight is None:

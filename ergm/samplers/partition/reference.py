@@ -82,7 +82,7 @@ def _with_a_law(fitted: BoundModel, model: ERGM, tractable: np.ndarray) -> Bound
         # On the edge of the models that have a law, values would range too widely for a chain.
         if (lawful := ~lawless(fitted, rows))[0] or lawful[-1]:
             return at_parameters(
-                fitted, rows[min(lawful.argmax() + (not lawful[0]), len(rows) - 1)]
+                fitted, rows[min(int(lawful.argmax()) + (not lawful[0]), len(rows) - 1)]
             )
     raise ConvergenceError(
         "The log-likelihood cannot be computed, as the dyad-independent terms alone have no law. "

@@ -16,7 +16,7 @@ from ergm.errors import ConvergenceError
 from ergm.models.base import ERGM
 from ergm.models.valued.existence import divergence
 from ergm.models.valued.laws import ROUGH, DyadLaws
-from ergm.network.compact import CompactGraph, EdgeList, as_graph
+from ergm.network.compact import CompactGraph, as_graph
 from ergm.network.references import LARGEST_VALUE, Measure
 from ergm.network.space import relist
 from ergm.runtime.checkpoint import Arrays
@@ -69,7 +69,8 @@ class ValuedChain(GraphChain):
     ) -> None:
         assert model.network.reference is not None
         super().__init__(model, _without_gaps(model, initial), rng, most_toggles=MOST_VALUES)
-        self._reference, self._lawful = model.network.reference, None
+        self._reference = model.network.reference
+        self._lawful: ERGM | None = None
         self._births, self._may_drop, self._may_scan = births, may_drop, may_scan
         self._moves = ValueMoves(measure=self._reference.compiled)
         self._mix(np.ones(len(births)))
@@ -103,7 +104,7 @@ class ValuedChain(GraphChain):
     def fill(self, trace: np.ndarray, thin: int) -> None:
         if self._lawful is not self.model and (cause := divergence(self.model)):
             raise Diverging(f"The model has no law: {cause}")
-        self._lawful = self.model  # type: ignore[assignment]
+        self._lawful = self.model
         self.graph.run(fill_values, *self.kernel_arguments, trace, thin)
 
     def tune(self) -> None:
@@ -154,7 +155,7 @@ class ValuedChain(GraphChain):
         model, rng = self.model, np.random.default_rng(self.random.counter % 2**64)
         network, space, graph = model.network, model.space, self.graph
         edges = self.edges()
-        largest = np.abs(graph.values_of(edges)).max(initial=0)  # type: ignore[arg-type]
+        largest = np.abs(graph.values_of(edges)).max(initial=0)
         if largest > LARGEST_VALUE / 64 and not self._reference.is_bounded:
             raise Diverging(
                 f"The values run off to infinity: a chain has reached {largest:.2g}. The model "
@@ -179,8 +180,7 @@ def _without_gaps(model: ERGM, graph: CompactGraph) -> CompactGraph:
     if network.has_zeros or space.is_free(edges := graph.edges()).sum() == space.free_count:
         return graph
     gaps = space.listed_dyads[~network.among(space.listed_dyads, edges)]
-    values = np.append(graph.values(), network.values_of(gaps))
-    return EdgeList(network, np.concatenate([edges, gaps]), values)
+    return graph.plus(gaps, network.values_of(gaps))
 
 
 @helper

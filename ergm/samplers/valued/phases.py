@@ -38,11 +38,7 @@ def _laws(model: ERGM, ties: Ties) -> DyadLaws:
 
 def _with(graph: CompactGraph, dyads: np.ndarray, value: float) -> EdgeList:
     """The graph with one value on these dyads."""
-    network = graph.network
-    kept = graph.taken(~network.among(graph.edges(), dyads))
-    dyads = dyads if value else dyads[:0]
-    values = np.append(kept.values(), np.full(len(dyads), value))
-    return EdgeList(network, np.concatenate([kept.rows, dyads]), values)
+    return graph.taken(~graph.network.among(graph.edges(), dyads)).plus(dyads, value)
 
 
 def low_start(model: ERGM, rng: np.random.Generator) -> CompactGraph:
@@ -68,9 +64,7 @@ def valued_ends(model: ERGM, rng: np.random.Generator) -> list[CompactGraph]:
     laws = _laws(model, _with(low, dense, extreme_values(model.network)[0]))
     # That takes away what infinite coefficients forbid, and values that only slow a chain.
     values = laws.draw_ties(dense, Random.seeded_by(rng), np.arange(len(dense)))[0]
-    fixed = EdgeList(model.network, space.fixed_edges)
-    edges = np.concatenate([fixed.rows, dense[values != 0]])
-    return [low, EdgeList(model.network, edges, np.append(fixed.values(), values[values != 0]))]
+    return [low, EdgeList(model.network, space.fixed_edges).plus(dense, values)]
 
 
 def least_weight(model: ERGM, graph: CompactGraph, rng: np.random.Generator) -> float:
@@ -122,8 +116,8 @@ def _settled(
         for laws in pair:
             laws.redraw(dyads, random)
         high, low = (laws.graph.values_of(dyads) for laws in pair)
-        gaps.append(gap := float(np.mean(high - low)))  # type: ignore[operator]
-        if gap <= 3 * np.std(high - low) / math.sqrt(len(dyads)):  # type: ignore[operator]
+        gaps.append(gap := float(np.mean(high - low)))
+        if gap <= 3 * np.std(high - low) / math.sqrt(len(dyads)):
             return
         if len(gaps) > 5 and gap > 0.85 * gaps[-4]:
             break
@@ -131,7 +125,7 @@ def _settled(
     own = at_home.graph.values_of(dyads)
     replaced = -at_home.describe(dyads).log_probabilities.sum()
     for laws, values in zip(pair, (high, low)):
-        if abs(np.mean(values - own)) > gap / 3:  # type: ignore[operator]
+        if abs(np.mean(values - own)) > gap / 3:
             found = _redrawn(model, laws, dyads, random)
             # Only a probability bounds what the dyads that were replaced can have weighed.
             share = replaced if model.network.has_zeros else np.inf
