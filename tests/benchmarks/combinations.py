@@ -1,6 +1,6 @@
 """Thousands of random combinations of features against brute force: the long form of a test.
 
-python tests/benchmarks/combinations.py --cases 2000 --seed 1
+python tests/benchmarks/combinations.py --cases 2000 --seed 1 [--valued]
 """
 
 import argparse
@@ -11,18 +11,22 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, assume, given, seed, settings
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "combinations"))
+sys.path[:0] = [str(Path(__file__).parents[1] / each) for each in ("combinations", ".")]
 
 from comparisons import compare_draws, compare_fit
 from tiny_models import cases
+from tiny_valued_models import compare_valued_draws, compare_valued_fit, valued_cases
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--valued", action="store_true")
     options, outcomes = parser.parse_args(), Counter()
-    seen = set()
+    seen, comparisons = set(), (compare_draws, compare_fit)
+    if options.valued:
+        comparisons = compare_valued_draws, compare_valued_fit
 
     @seed(options.seed)
     @settings(
@@ -32,11 +36,11 @@ def main() -> None:
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(cases())
+    @given(valued_cases() if options.valued else cases())
     def compare(case):
         assume(case not in seen)
         seen.add(case)
-        for comparison in compare_draws, compare_fit:
+        for comparison in comparisons:
             start = time.perf_counter()
             try:
                 outcomes[comparison(case)] += 1

@@ -25,7 +25,7 @@ LARGEST_DECAY_ERROR = 1.0
 def by_monte_carlo():
     with ExitStack() as stack:
         for module in LISTING:
-            stack.enter_context(patch(f"{module}.MAX_DYADS", 0))
+            stack.enter_context(patch(f"{module}.can_list", lambda space: False))
         stack.enter_context(warnings.catch_warnings())
         warnings.simplefilter("error", RuntimeWarning)
         warnings.simplefilter("ignore", ergm.ErgmWarning)  # So small a model often has two modes.

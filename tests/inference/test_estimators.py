@@ -23,8 +23,8 @@ def no_enumeration(monkeypatch):
     """Calling it sends even tiny networks to Monte Carlo."""
 
     def switch():
-        monkeypatch.setattr("ergm.inference.exact.estimators.MAX_DYADS", 0)
-        monkeypatch.setattr(partition, "MAX_DYADS", 0)
+        monkeypatch.setattr("ergm.inference.exact.estimators.can_list", lambda space: False)
+        monkeypatch.setattr(partition, "can_list", lambda space: False)
 
     return switch
 

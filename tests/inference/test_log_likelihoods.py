@@ -35,7 +35,7 @@ def tiny(missing=()):
 def test_many_seeds_show_no_bias_and_true_errors(graph, formula, constraints, monkeypatch):
     with warnings.catch_warnings(action="ignore", category=ergm.ErgmWarning):
         exact = ergm.fit(graph, formula, constraints=constraints)
-        monkeypatch.setattr("ergm.inference.exact.estimators.MAX_DYADS", 0)
+        monkeypatch.setattr("ergm.inference.exact.estimators.can_list", lambda space: False)
         fits = [
             ergm.fit(graph, formula, constraints=constraints, rng=s, **QUIET) for s in range(SEEDS)
         ]

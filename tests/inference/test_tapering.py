@@ -45,7 +45,7 @@ def exact():
 @pytest.mark.parametrize(("listed", "slack"), [(True, 1e-4), (False, 0.1)])
 def test_the_fit_matches_enumeration(exact, listed, slack, monkeypatch):
     if not listed:
-        monkeypatch.setattr("ergm.inference.exact.estimators.MAX_DYADS", 0)
+        monkeypatch.setattr("ergm.inference.exact.estimators.can_list", lambda space: False)
     estimate, log_likelihood, covariance = exact
     fit = ergm.fit(SMALL, "edges + triangle", taper=2, rng=1)
     errors = np.sqrt(np.diag(covariance))

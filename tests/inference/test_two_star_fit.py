@@ -68,7 +68,7 @@ def test_a_large_graph_with_hubs_is_matched_on_average_by_a_rare_second_well():
 def test_the_integral_over_phi_gives_the_enumerated_log_z(theta, monkeypatch):
     model = ergm.TwoStarModel(7, *theta)
     exact = ergm.log_partition(model).value
-    monkeypatch.setattr("ergm.inference.partition.MAX_DYADS", 0)
+    monkeypatch.setattr("ergm.inference.partition.can_list", lambda space: False)
     found = ergm.log_partition(model, rng=0)
     assert abs(found.value - exact) < 3.5 * found.se < 0.015
 

@@ -43,7 +43,7 @@ def test_random_networks_without_an_observed_triangle_fit_as_by_listing(seed, mo
     missing = rng.permutation(list(nx.non_edges(tree)))[:4].tolist()
     graph = partly_observed(7, list(tree.edges)[:4], missing)
     exact = ergm.fit(graph, "edges + triangle")
-    monkeypatch.setattr("ergm.inference.exact.estimators.MAX_DYADS", 0)
+    monkeypatch.setattr("ergm.inference.exact.estimators.can_list", lambda space: False)
     with warnings.catch_warnings(action="ignore", category=ergm.ErgmWarning):
         fit = ergm.fit(graph, "edges + triangle", rng=seed)
     finite = np.isfinite(exact.coefficients)

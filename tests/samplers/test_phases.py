@@ -67,7 +67,7 @@ def test_a_dense_well_without_weight_costs_a_large_sparse_model_nothing():
 def test_log_partition_adds_up_coexisting_phases(monkeypatch):
     model = ergm.GeneralModel(7, "edges + triangle", [-2.2, 1.3])
     exact = ergm.log_partition(model)
-    monkeypatch.setattr("ergm.inference.partition.MAX_DYADS", 0)
+    monkeypatch.setattr("ergm.inference.partition.can_list", lambda space: False)
     found = ergm.log_partition(model, rng=0)
     assert abs(found.value - exact.value) < 3 * found.se < 0.15
 

@@ -37,7 +37,7 @@ def test_a_fit_with_such_an_offset_is_the_exact_one(monkeypatch):
     request = {"statistics": "offset(nodematch('x')) + nodecov('y') + triangle"}
     request |= {"offsets": [inf], "constraints": "edges", "rng": 1}
     exact = ergm.fit(graph, **request)
-    monkeypatch.setattr("ergm.inference.exact.estimators.MAX_DYADS", 0)
+    monkeypatch.setattr("ergm.inference.exact.estimators.can_list", lambda space: False)
     fit = ergm.fit(graph, **request)
     assert "Monte Carlo" in fit.method
     assert (abs(fit.coefficients - exact.coefficients) / exact.standard_errors)[1:].max() < 0.1

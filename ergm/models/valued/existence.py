@@ -33,8 +33,8 @@ class FarGraphs:
 
     def diverge(self, parameters: np.ndarray, pulls: np.ndarray) -> np.ndarray:
         """For each row of parameters, which of the graphs keep their weight."""
-        finite, pull = finite_part(parameters), self.statistics @ pulls
         with np.errstate(over="ignore", invalid="ignore"):
+            finite, pull = finite_part(parameters), self.statistics @ pulls
             rounding = 1e-12 * np.abs(finite) @ np.abs(self.statistics.T)
             heavy = finite @ self.statistics.T + self.offsets + rounding > 0
         return heavy & (pull >= 0) | (pull > 1e20)
@@ -54,7 +54,8 @@ def divergence(model: ERGM) -> str | None:
         return None
     far, names, reference = _far_graphs(model), model.terms.names, model.network.reference
     worst = int(far.diverge(model.parameters[None], pulls_of(model.support)).argmax())
-    pushes = far.statistics[worst] * (model.weights + 1e100 * model.support.signs.sum(axis=0))
+    sizes = far.statistics[worst] / np.abs(far.statistics[worst]).max(initial=1)
+    pushes = sizes * model.parameters.clip(-1e100, 1e100)
     way_out = "Add sum with a negative coefficient, or choose another reference."
     if pushes.max() > 0:
         name = names[pushes.argmax()]
