@@ -11,7 +11,7 @@ import numpy as np
 from ergm.diagnostics.structure import Feature, Specimen, Values
 from ergm.network.network import Network
 
-_BINS, _MOST_SINGLE_COUNTS = 16, 40
+_MOST_BINS = 20
 
 
 def value_features(network: Network) -> dict[str, Feature]:
@@ -76,11 +76,12 @@ class _Bins:
     @classmethod
     def of(cls, numbers: np.ndarray, discrete: bool) -> _Bins:
         extent = float(np.ptp(numbers)) if len(numbers) else 0.0
-        if discrete and extent <= _MOST_SINGLE_COUNTS:
+        bins = min(_MOST_BINS, 3 + math.sqrt(len(numbers)))
+        if discrete and extent <= 1.5 * bins:
             return cls(1)
         if discrete and numbers.min() >= 0 and extent > 30 * np.median(numbers[numbers > 0]):
             return cls(1, doublings=int(numbers.max()).bit_length() + 1)
-        scale = 10.0 ** math.floor(math.log10(least := (extent or 1) / _BINS))
+        scale = 10.0 ** math.floor(math.log10(least := (extent or 1) / bins))
         width = next(step * scale for step in (1, 2, 5, 10) if step * scale >= least)
         return cls(width, remark=f", in steps of {width:g}")
 

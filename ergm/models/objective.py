@@ -78,8 +78,9 @@ class Objective(ABC):
     least_gain: ClassVar[float] = 1e-9
     #: How far its value may be off.
     noise: ClassVar[float] = 0.0
-    #: Whether a maximum can lie so far out that steps must grow with the way already gone.
-    lengthens_steps: ClassVar[bool] = False
+    #: Whether its curvature can change by orders of magnitude, and its maximum lie far out. Steps
+    #: then grow with the way already gone, and may not end on a steeper slope than they began.
+    is_steep: ClassVar[bool] = False
 
     @abstractmethod
     def evaluate(self, points: np.ndarray, step: np.ndarray) -> Evaluation:
@@ -142,10 +143,12 @@ class Objective(ABC):
             heading = axes @ (gradient @ axes / np.maximum(np.abs(curvatures), floor))
             reach = np.abs(self.in_play(points, step) @ heading).max(initial=0)
             gain = gradient @ heading
-            longest = np.abs(points @ step).max(initial=20) if self.lengthens_steps else 20
+            longest = np.abs(points @ step).max(initial=20) if self.is_steep else 20
             length = min(1.0, longest / reach) if reach else 1.0
             least = value - 1e-12 * abs(value) - self.noise
-            while (trial := penalized(step + length * heading))[0] < least:
+            while (trial := penalized(step + length * heading))[0] < least or (
+                self.is_steep and trial[1] @ heading < -gain - self.least_gain
+            ):
                 length /= 2
                 if length * reach < 1e-14:
                     break

@@ -168,6 +168,8 @@ class Network:
         others = np.array([-2.0, -1, 1, 2, 3])
         if (reference := self.reference) is None:
             return np.union1d(seen, others[others > 0])
+        if not reference.discrete and len(np.unique(seen)) > 2:
+            return np.unique(seen)  # They may be on any scale.
         if reference.is_bounded:
             others = np.linspace(reference.low, reference.high, 6)
             others = others.round() if reference.discrete else others[1:-1]

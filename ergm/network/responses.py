@@ -31,8 +31,8 @@ def with_reference(network: Network, reference: Reference | None) -> Network:
         return network
     assert network.values is not None
     if (faulty := ~reference.holds(network.values)).any():
-        first, others = faulty.argmax(), int(faulty.sum()) - 1
-        more = f" So do {others:,} other dyad{'s' * (others > 1)}." * bool(others)
+        first, count = faulty.argmax(), int(faulty.sum())
+        more = f" In all, {count:,} dyads have such values." * (count > 1)
         raise InputError(
             f"The dyad {network.labelled(network.edges[[first]])[0]} has the value "
             f"{network.values[first]:.15g}, but {reference} allows only {reference.description}."

@@ -29,7 +29,7 @@ _MOST_CLASSES = 2000
 _DYADS_PER_SHARD, _MOST_SHARDS = 5000, 8
 _VALUES_PER_CHUNK, _VALUES_KEPT = 2**21, 2**17
 # Unbounded values are cut off at these multiples of the largest, until the cut no longer matters.
-_LIMITS = 16, 2**10, 2**16
+_LIMITS = 16, 512
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -106,8 +106,8 @@ class ValuedDesign:
         unit = 1.0 if reference.discrete else float(np.ptp(typical)) / 8
         near = unit * np.array([-1, 0, 1]) if reference.discrete else unit * np.array([-1e-6, 1e-6])
         marks = np.add.outer([0, *breaks], near).ravel()
-        far = 2 * np.abs(typical).max() + 2
-        ends = np.clip([-far, far], reference.low, reference.high)
+        beyond = np.ptp(typical) + 2 * unit
+        ends = np.clip([typical[0] - beyond, typical[-1] + beyond], reference.low, reference.high)
         others = np.union1d(marks.round() if reference.discrete else marks, [*ends, *typical[::3]])
         dyads = np.concatenate([self.ties.edges(), self.gaps])
         held, rows = np.append(self.ties.values(), np.zeros(len(self.gaps))), []
@@ -183,8 +183,10 @@ class ValuedLikelihood(Objective):
     limit: float = LARGEST_VALUE
     #: Whether the data are as they were observed, so that a maximum must have a law.
     is_strict: bool = True
+    #: The coefficients from which steps count, if not those of `model`.
+    origin: np.ndarray | None = None
 
-    lengthens_steps = True
+    is_steep = True
 
     @cached_property
     def points(self) -> np.ndarray:  # type: ignore[override]
@@ -225,14 +227,14 @@ class ValuedLikelihood(Objective):
 
     def maximum(self, held: np.ndarray | None = None, ridge: float = 0.0) -> Maximum:
         """With values cut off, every step has a law. The cut moves out until it does not show."""
-        typical = np.abs([*self.design.terms.network.typical_values, 4]).max()
+        design, typical = self.design, np.abs([*self.model.network.typical_values, 4]).max()
+        is_exact = self.is_strict and design.is_complete and design.terms.dyad_independent
         for limit in _LIMITS:
             cut = attrs.evolve(self, limit=float(min(limit * typical, LARGEST_VALUE)))
-            maximum = Objective.maximum(cut, held, ridge)
-            is_exact = self.design.is_complete and self.design.terms.dyad_independent
-            if maximum.covariance is None or not cut._after(maximum.step)[1]:
-                return maximum
-            if not (self.is_strict and is_exact):
+            maximum = cut._climb(held, ridge)
+            if maximum.covariance is None and limit > _LIMITS[0]:
+                break  # It is held only by the weight at the cut.
+            if maximum.covariance is None or not is_exact or not cut._after(maximum.step)[1]:
                 return maximum
         raise NoEstimateError(
             "No estimate exists: the likelihood is highest at coefficients that leave no law, as "
@@ -255,8 +257,20 @@ class ValuedLikelihood(Objective):
         basis = whitening(self.points)[0]
         return basis @ np.linalg.pinv(basis.T @ self._after(step)[0][2] @ basis) @ basis.T
 
+    def _climb(self, held: np.ndarray | None, ridge: float) -> Maximum:
+        """The dyad-independent terms go first: far from the data, the others mislead."""
+        model = self.model
+        dependent = model.select(1.0 * ~model.terms.independent_columns) != 0
+        later = dependent if held is None else dependent | held
+        if later.all() or (later == (False if held is None else held)).all():
+            return Objective.maximum(self, held, ridge)
+        first = Objective.maximum(self, later, ridge).step
+        weights = model.weights + model.select(np.eye(len(model.weights))) @ first
+        rest = Objective.maximum(attrs.evolve(self, origin=weights), held, ridge)
+        return attrs.evolve(rest, step=first + rest.step)
+
     def _after(self, step: np.ndarray) -> tuple[Evaluation, bool]:
-        weights = self.model.weights
+        weights = self.model.weights if self.origin is None else self.origin
         return self._at(weights + self.model.select(np.eye(len(weights))) @ step)
 
     def _at(self, weights: np.ndarray) -> tuple[Evaluation, bool]:

@@ -91,6 +91,7 @@ class DyadLaws:
         """Take these coefficients, and leave out any unbounded values beyond ±`limit`."""
         law, panels = self.law, first_panels(self.reference, self._breaks, limit)
         law.coefficients, law.pulls = finite_part(parameters), pulls_of(support)
+        law.stops_early = limit == LARGEST_VALUE
         law.has_pulls, law.spills = not support.is_whole, False
         law.panels, law.panel_count, law.bounds = panels, len(panels), np.empty(len(panels))
         return self

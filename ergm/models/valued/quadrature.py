@@ -80,8 +80,9 @@ class DyadLaw(Pluggable):
     rules: Floats
     panels: Floats
     panel_count: int
-    #: Panels further out than this are left out, once the density has become negligible.
+    #: If it `stops_early`, panels further out than this go unseen once the density is negligible.
     reach: float
+    stops_early: int
     room: int
     bounds: Floats
     pending: Floats
@@ -119,13 +120,15 @@ class DyadLaw(Pluggable):
             for panel in range(used):
                 if self.bounds[panel] > self.top - self.depth:
                     _refine(self, changes, graph, i, j, panel)
-        total = 0.0
+        total, top = 0.0, -math.inf
         for node in range(self.count):
-            self.shares[node] = math.exp(self.shares[node] - self.top)
+            top = max(top, self.shares[node])
+        for node in range(self.count):
+            self.shares[node] = math.exp(self.shares[node] - top)
             total += self.shares[node]
         for node in range(self.count):
             self.shares[node] /= total
-        self.log_ties = self.top + math.log(total) if self.count else -math.inf
+        self.log_ties = top + math.log(total) if self.count else -math.inf
         self.log_zero = 0.0 if self.measure.has_zeros and self.best_pull == 0 else -math.inf
         self.log_total = np.logaddexp(self.log_ties, self.log_zero)
         self.spills |= spills
@@ -183,6 +186,7 @@ def _bound_panels(law: DyadLaw, changes: Changes, graph: Graph, i: int, j: int) 
         if measure.discrete and high - low < (4 if open_sides else SUMMED):
             law.bounds[panel] = math.inf
             if outer < law.reach or not open_sides:
+                quiet = 0
                 continue
         # At a break itself, a density may take the value of the other side.
         inset = 0.0 if measure.discrete else 1e-9 * (high - low)
@@ -196,9 +200,9 @@ def _bound_panels(law: DyadLaw, changes: Changes, graph: Graph, i: int, j: int) 
             bound = max(bound, center + 1.5 * (center - min(left, right)) * (high - low > 1))
         law.bounds[panel] = bound if law.smooth or outer > law.reach else math.inf
         quiet = quiet + 1 if (right if high > 0 else left) <= law.top - law.depth else 0
-        if open_sides and quiet >= open_sides and outer >= law.reach:
+        if law.stops_early and 0 < open_sides <= quiet and outer >= law.reach:
             return panel + 1, False
-    return law.panel_count, open_sides > 0
+    return law.panel_count, quiet < open_sides
 
 
 @helper
@@ -256,8 +260,11 @@ def _cut(
         peak, least = k if logs[k] > logs[peak] else peak, min(least, logs[k])
     highest = logs[peak]
     law.top = max(law.top, highest)
-    ceiling = 2 * highest - min(logs[max(peak - 1, 0)], logs[min(peak + 1, _POINTS - 1)]) + 0.01
-    if highest == -math.inf or (ceiling < law.top - law.depth and (law.smooth or not discrete)):
+    middle = min(max(peak, 1), _POINTS - 2)
+    # A concave function rises between nodes by less than twice this, as their gaps differ less.
+    drop = highest - min(logs[middle - 1], logs[middle + 1])
+    is_negligible = highest + 2 * drop < law.top - law.depth and (law.smooth or not discrete)
+    if highest == -math.inf or is_negligible:
         return math.nan, False
     below, roughness = law.top - highest, 0.0
     for row in 2, 3:
@@ -275,7 +282,7 @@ def _cut(
         half = math.ldexp(1.0, power - 1 - (fraction == 0.5)) if discrete else width / 2
         return low + half, law.values[law.count + peak] >= low + half
     for k in range(_POINTS):
-        law.spans[3 * law.count + 2] = min(ceiling, highest + 10)
+        law.spans[3 * law.count + 2] = highest + min(drop, 10) + 0.01
         log_weight = logs[k] + math.log(width * rule[_POINTS + k])
         _keep(law, law.values[law.count], log_weight, low, high)
     return math.nan, False
