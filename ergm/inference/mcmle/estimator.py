@@ -17,7 +17,7 @@ from ergm.samplers.phases.reach import require_reach
 from ergm.samplers.running.persistent import PersistentChains
 from ergm.samplers.toggling.metropolis import Metropolis
 
-#: A sparse network with this many edges, or twice as many nodes, is large.
+#: A sparse network with this many edges, or twice as many nodes, is large. Valued ties count double.
 LARGE = 10_000
 _SPARSE = 0.1
 BUDGET = Budget()
@@ -71,4 +71,5 @@ def _from(start: Start, resources: Resources, kind: type[PersistentChains]) -> E
 def _is_large(problem: Problem) -> bool:
     space = problem.space
     edges = len(space.network.edges) - len(space.fixed_edges)
-    return max(edges, space.network.n / 2) >= LARGE and edges <= _SPARSE * space.free_count
+    size = max(edges, space.network.n / 2) * (1 + space.network.is_valued)
+    return size >= LARGE and edges <= _SPARSE * space.free_count

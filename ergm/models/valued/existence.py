@@ -19,7 +19,8 @@ from ergm.statistics.terms import Terms
 
 _SIZES = 1e30, 1e100, 1e300
 _MOST_DYADS, _MOST_CLASSES, _MOST_GROUPS = 50_000, 200, 6
-_CLIQUE, _CLIQUE_IF_TRIADIC = 400, 24
+# Where no dyad can be without a tie, a fit visits them all anyway.
+_CLIQUE, _CLIQUE_WITHOUT_ZEROS = 24, 400
 
 
 @attrs.frozen(eq=False)
@@ -45,14 +46,15 @@ def lawless(model: ERGM, parameters: np.ndarray) -> np.ndarray:
     reference = model.network.reference
     if reference is None or reference.is_bounded:
         return np.zeros(len(parameters), bool)
-    return _far_graphs(model).diverge(parameters, pulls_of(model.support)).any(axis=1)
+    return _far_graphs(model, parameters).diverge(parameters, pulls_of(model.support)).any(axis=1)
 
 
 def divergence(model: ERGM) -> str | None:
     """Why the model has no law, or None if it seems to have one."""
     if not lawless(model, model.parameters[None])[0]:
         return None
-    far, names, reference = _far_graphs(model), model.terms.names, model.network.reference
+    far, names = _far_graphs(model, model.parameters), model.terms.names
+    reference = model.network.reference
     worst = int(far.diverge(model.parameters[None], pulls_of(model.support)).argmax())
     sizes = far.statistics[worst] / np.abs(far.statistics[worst]).max(initial=1)
     pushes = sizes * model.parameters.clip(-1e100, 1e100)
@@ -71,11 +73,12 @@ def divergence(model: ERGM) -> str | None:
     )
 
 
-def _far_graphs(model: ERGM) -> FarGraphs:
+def _far_graphs(model: ERGM, parameters: np.ndarray) -> FarGraphs:
     terms, space = model.terms, model.space
-    if (key := (FarGraphs, space)) not in terms.tables:
+    joint = bool(parameters[..., ~terms.independent_columns].any())
+    if (key := (FarGraphs, space, joint)) not in terms.tables:
         with np.errstate(over="ignore", invalid="ignore"):
-            found = [*_single_ties(terms, space), *_shapes(terms, space)]
+            found = [*_single_ties(terms, space), *(_shapes(terms, space) if joint else ())]
         kept = [each for each in found if np.isfinite([*each[0], each[1]]).all()]
         statistics = np.array([each[0] for each in kept]).reshape(-1, len(terms))
         offsets = np.array([each[1] for each in kept])
@@ -118,16 +121,14 @@ def _telling_dyads(terms: Terms, space: SampleSpace) -> np.ndarray:
 
 
 def _shapes(terms: Terms, space: SampleSpace) -> Iterator[tuple[np.ndarray, float, str]]:
-    if terms.dyad_independent:
-        return
     network, rng = space.network, np.random.default_rng(0)
     classes = DyadClasses.of(terms, space).coarsened(_MOST_GROUPS)
     groups = np.split(classes.members, classes.starts[1:])[:_MOST_GROUPS]
-    largest = _CLIQUE_IF_TRIADIC if terms.hints["triadic"] else _CLIQUE
+    largest = _CLIQUE if terms.hints["triadic"] or network.has_zeros else _CLIQUE_WITHOUT_ZEROS
     hub = np.column_stack([np.zeros(network.n, np.int32), np.arange(network.n, dtype=np.int32)])
     found = [(f"a star around node {network.labels[0]!r}", x) for x in (hub, hub[:, ::-1])]
     for nodes in [*groups * (len(groups) > 1), None]:
-        for size in 2, 3, 4, largest:
+        for size in 2, 3, 4, largest if nodes is None else _CLIQUE // 2:
             among = network.some_nodes(size, rng) if nodes is None else nodes[:size]
             found.append((f"ties among {len(among)} nodes", space.random_dyads(1.0, rng, among)))
     for shape, dyads in found[not network.directed :]:

@@ -146,6 +146,8 @@ def _make_by_scans(chain: ChainState, plan: _Plan, trace: np.ndarray) -> None:
 def _make_with_values(chain: ChainState, moves: ValueMoves, plan: _Plan, trace: np.ndarray) -> None:
     for row in range(len(trace)):
         _go_home(chain, plan, row)
+        if moves.deaths.length:
+            shuffle(chain.graph, chain.random)
         fill_values(chain, moves, trace[row : row + 1], plan.sweeps[row])
         if chain.graph.halted() or chain.running.is_lost():
             return

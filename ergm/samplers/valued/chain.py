@@ -26,13 +26,16 @@ from ergm.samplers.running.runner import Runaway
 from ergm.samplers.toggling.graph_chain import ChainState, GraphChain, record
 from ergm.samplers.toggling.mixture import Mixture, draw, probability, surveyed_weights
 from ergm.samplers.toggling.proposals import Births
+from ergm.samplers.toggling.removal_order import RemovalOrder
 from ergm.samplers.toggling.running_statistics import is_below_exp
 from ergm.samplers.valued.controls import MOST_VALUES, ValueControls
 from ergm.samplers.valued.histogram import Histogram
 
 _SHORTEST_SWEEP, _DENSE = 16, 0.25
+# With fewer, a chain that persists could cycle.
+_MANY_DYADS = 50
 _SURVEYED_DYADS, _SURVEYED_VALUES = 48, 384
-_COST_OF_A_SLICE = 4
+_COST_OF_A_MOVE, _COST_OF_A_SLICE = 1.7, 8
 # In a scan, the chance that a tie is offered 0 and not another value.
 _TO_ZERO = 0.6
 
@@ -50,6 +53,12 @@ class ValueMoves(Struct):
     dyads: Ints
     mixture: Mixture
     histogram: Histogram
+    deaths: RemovalOrder
+    revisions: RemovalOrder
+    #: The share of moves that are revisions. The others are lifted as in `metropolis.Moves`.
+    revising: float
+    persists: int
+    shrinking: int
     #: The share of revisions that are by slices, and the width that those start from.
     slices: float
     width: float
@@ -72,14 +81,18 @@ class ValuedChain(GraphChain):
         self._reference = model.network.reference
         self._lawful: ERGM | None = None
         self._births, self._may_drop, self._may_scan = births, may_drop, may_scan
-        self._moves = ValueMoves(measure=self._reference.compiled)
+        self._moves = ValueMoves(
+            measure=self._reference.compiled, deaths=RemovalOrder(), revisions=RemovalOrder()
+        )
         self._mix(np.ones(len(births)))
         self._fit_moves_to_graph()
 
     @property
     def sweep_cost(self) -> float:
         moves = self._moves
-        return max(moves.count or moves.per_sweep, 1) * (1 + _COST_OF_A_SLICE * moves.slices)
+        return max(moves.count or moves.per_sweep, 1) * (
+            _COST_OF_A_MOVE + _COST_OF_A_SLICE * moves.slices
+        )
 
     @property
     def control_cost(self) -> float:
@@ -140,13 +153,17 @@ class ValuedChain(GraphChain):
         ties = self.graph.free_count()
         dense = ties > (_DENSE if self._may_scan else 2 * _DENSE) * space.free_count
         moves.count = space.free_count * (dense or not reference.has_zeros)
-        moves.per_sweep = max(3 * ties // 2, _SHORTEST_SWEEP, min(self.model.n, space.free_count))
+        moves.per_sweep = max(4 * ties // 3, _SHORTEST_SWEEP, min(self.model.n, space.free_count))
         values = self._likely_values()
+        for order in moves.deaths, moves.revisions:
+            order.length = 0  # The list has just been rewritten, so it must be shuffled again.
+            order.fit(self.graph, self.random, wanted=not moves.count)
         moves.histogram = histogram = Histogram.fitted(values, reference)
         covered = histogram.ends[0] == reference.low and histogram.ends[-1] > reference.high
         distinct, counts = np.unique(values, return_counts=True)
         is_wide = len(distinct) > MOST_VALUES
         self._sum_over(distinct[(counts > 1) & (not is_wide)], ties)
+        moves.revising, moves.persists = 0.4 if is_wide else 0.25, space.free_count > _MANY_DYADS
         moves.slices = 0.5 if is_wide else 0.0 if covered else 0.02
         moves.width = 2 * np.ptp(values) + (4 if reference.discrete else 0) or np.abs(values).max()
 
@@ -214,8 +231,9 @@ def _slice(chain: ChainState, moves: ValueMoves, i: int, j: int, old: float) -> 
 @subroutine
 def _offer(
     chain: ChainState, moves: ValueMoves, i: int, j: int, old: float, new: float, ratio: float
-) -> None:
-    """Leave the absent dyad at its `old` value or at a `new` one; if that is NaN, by a slice."""
+) -> bool:
+    """Leave the absent dyad at its `old` value or at a `new` one; if that is NaN, by a slice.
+    Says whether it has changed."""
     running, changes, graph, _, random = chain
     if old:
         graph.tie = old
@@ -229,6 +247,7 @@ def _offer(
     if new:
         graph.tie = new
         graph.add(i, j)
+    return new != old
 
 
 @helper
@@ -241,29 +260,59 @@ def _revision(chain: ChainState, moves: ValueMoves, old: float) -> tuple[float, 
 
 
 @helper
-def _step(chain: ChainState, moves: ValueMoves) -> None:
-    """A birth, a death or a revision, equally often."""
+def _birth(chain: ChainState, moves: ValueMoves) -> bool:
     _, _, graph, space, random = chain
-    kind, free = random.below(3), graph.free_count()
-    if kind == 0:
-        i, j = draw(moves.mixture, graph, random)
-        i, j = space.orient(i, j)
-        if space.frees(i, j) and not graph.has_edge(i, j):
-            new, density = moves.histogram.draw(random)
-            forward = probability(moves.mixture, graph, i, j) * density
-            _offer(chain, moves, i, j, 0.0, new, 1 / ((free + 1) * forward))
-    elif free:
-        place = graph.fixed_count + random.below(free)
-        i, j = graph.edge(place)
-        old = graph.value(i, j)
-        new, ratio = (0.0, 1.0) if kind == 1 else _revision(chain, moves, old)
-        if new != old:
-            graph.swap_edges(place, graph.edge_count - 1)
-            graph.pop()
-            if kind == 1:
-                ratio = free * probability(moves.mixture, graph, i, j)
-                ratio *= moves.histogram.density(old)
-            _offer(chain, moves, i, j, old, new, ratio)
+    i, j = draw(moves.mixture, graph, random)
+    i, j = space.orient(i, j)
+    if not space.frees(i, j) or graph.has_edge(i, j):
+        return False
+    new, density = moves.histogram.draw(random)
+    forward = probability(moves.mixture, graph, i, j) * density
+    return _offer(chain, moves, i, j, 0.0, new, 1 / ((graph.free_count() + 1) * forward))
+
+
+@helper
+def _next_tie(chain: ChainState, order: RemovalOrder) -> int:
+    """A place in the edge list."""
+    place = chain.graph.fixed_count + order.pick(chain.graph.free_count(), chain.random, 0)
+    order.advance()
+    return place
+
+
+@helper
+def _death(chain: ChainState, moves: ValueMoves) -> bool:
+    graph, free = chain.graph, chain.graph.free_count()
+    if not free:
+        return False
+    graph.swap_edges(_next_tie(chain, moves.deaths), graph.edge_count - 1)
+    i, j = graph.pop()
+    backward = probability(moves.mixture, graph, i, j) * moves.histogram.density(graph.tie)
+    return _offer(chain, moves, i, j, graph.tie, 0.0, free * backward)
+
+
+@helper
+def _revise(chain: ChainState, moves: ValueMoves) -> None:
+    graph, place = chain.graph, _next_tie(chain, moves.revisions)
+    i, j = graph.edge(place)
+    old = graph.value(i, j)
+    new, ratio = _revision(chain, moves, old)
+    if new != old:
+        graph.swap_edges(place, graph.edge_count - 1)
+        graph.pop()
+        _offer(chain, moves, i, j, old, new, ratio)
+        graph.swap_edges(place, graph.edge_count - 1)
+
+
+@helper
+def _step(chain: ChainState, moves: ValueMoves) -> None:
+    """A revision; or else a birth or a death, as the last one was unless that was turned down."""
+    if chain.random.uniform() < moves.revising:
+        if chain.graph.free_count():
+            _revise(chain, moves)
+        return
+    moves.shrinking = moves.shrinking if moves.persists else chain.random.below(2)
+    if not (_death(chain, moves) if moves.shrinking else _birth(chain, moves)):
+        moves.shrinking ^= 1
 
 
 @helper

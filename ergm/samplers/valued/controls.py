@@ -48,7 +48,7 @@ class ValueControls(Pluggable):
             logs=reference.log(values),
             has_zeros=reference.has_zeros,
             weights=isolated(len(values), np.float64),
-            cost=0.35 * (1 + len(values)) * space.free_count,
+            cost=0.7 * (1 + len(values)) * space.free_count,
         )
 
     @classmethod
