@@ -11,14 +11,15 @@ import pytest
 FOLDER = Path(__file__).parents[2] / "shared" / "reference"
 
 
-def cases(name):
-    """The cases of `name`.json, as parameters for a test."""
+def cases(name, part=None):
+    """The cases of `name`.json, or of one `part` of it, as parameters for a test."""
     path = FOLDER / f"{name}.json"
     if not path.exists():
         return [pytest.param(None, marks=pytest.mark.skip(reason="no reference values"))]
+    found = json.loads(path.read_text("utf-8"))
     return [
         pytest.param(case, id=f"{case['network']}: {case['formula']}")
-        for case in json.loads(path.read_text("utf-8"))
+        for case in (found[part] if part else found)
     ]
 
 

@@ -162,6 +162,11 @@ TERMS = {
         False,
         lambda g, x: weights(np.minimum, np.max, np.minimum)(g, x * (abs(g.y[:, None] - g.y) < 2)),
     ),
+    "B(~F(~triangle, ~absdiff('y') < 2), 'nonzero')": (
+        UNDIRECTED,
+        True,
+        lambda g, x: triangles((x != 0) * (abs(g.y[:, None] - g.y) < 2)),
+    ),
     "S(~sum(pow=2), ~a == 0)": (ONE_MODE, True, lambda g, x: g.total(x**2 * same(g) * (g.a == 0))),
     "Symmetrize(~sum(pow=2), 'max')": (
         DIRECTED,

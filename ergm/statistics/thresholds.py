@@ -7,10 +7,13 @@ import numpy as np
 
 from ergm.errors import InputError, listing
 from ergm.formulas.interpreter import Expression
+from ergm.network.graph import Graph
 from ergm.network.network import Network
+from ergm.runtime.compiling import Address, Floats, isolated
+from ergm.runtime.compiling.machine import keep_scalar
 from ergm.statistics.arguments import frozen
-from ergm.statistics.base import Term
-from ergm.statistics.combining import product
+from ergm.statistics.base import Change, StatefulChange, Term, call_change, called
+from ergm.statistics.combining import product, zeroed
 from ergm.statistics.operators import Operator, as_operand
 from ergm.statistics.terms import bind
 from ergm.statistics.valued import require_values
@@ -19,6 +22,40 @@ from ergm.statistics.views import Filter, View
 from ergm.statistics.weighting import by_value, with_form
 
 __all__ = ["B"]
+
+
+class RememberedChange(StatefulChange):
+    """The change of `inner`, kept for the dyad `last`, which is weighed at several values."""
+
+    inner: Change
+    inner_function: Address
+    size: int
+    last: int
+    kept: Floats
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        if self.last != i * graph.n + j:
+            room = zeroed(self.kept, self.size)
+            call_change(self.inner_function, (self.inner, graph, i, j, room))
+            self.last = i * graph.n + j
+        for k in range(self.size):
+            keep_scalar()
+            out[k] += self.kept[k]
+
+    def update(self, graph: Graph, i: int, j: int, added: int) -> None:
+        if self.last != i * graph.n + j:
+            self.last = -1
+
+    def known_values(self) -> np.ndarray | None:
+        return type(self.inner).known_values(self.inner)
+
+
+def _remembered(term: Term) -> Term:
+    def state(graph: Graph) -> RememberedChange:
+        inner, size = called("inner", term.on(graph)), len(term.names)
+        return RememberedChange(**inner, size=size, last=-1, kept=isolated(size, np.float64))
+
+    return attrs.evolve(term, state=state)
 
 
 @attrs.frozen
@@ -62,6 +99,7 @@ class B(Operator):
     def bind(self, network: Network) -> Term:
         require_values(self, network)
         inner, counting = bind(self.statistic, self.inner_network(network)), self.counting
+        inner = inner if inner.dyad_independent else _remembered(inner)
         if counting == NonZero():
             term = inner  # A binary change function sees every tie, whatever its value.
         elif counting.counts:

@@ -161,7 +161,7 @@ class View:
             return follower.derived
 
         def state(graph: Graph) -> ViewChange:
-            derived = graph.kept(self.key, lambda: follow(graph))
+            derived = graph.kept((self.key, self.nodes.is_valued), lambda: follow(graph))
             change = called("inner", inner.on(derived))
             return ViewChange(**self._fields, **change, keeps_graph=True, derived=derived)
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, assume, given, seed, settings
 
-sys.path[:0] = [str(Path(__file__).parents[1] / each) for each in ("combinations", ".")]
+sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "combinations"))
 
 from comparisons import compare_draws, compare_fit
 from tiny_models import cases

@@ -14,9 +14,9 @@ from numpy.testing import assert_allclose
 
 import ergm
 from ergm.network.convert import as_network
-from ergm.statistics import Cycle, Edges, KStar, Subgraph, Triangle, TwoPath
+from ergm.statistics import CDF, CMB, CMP, Cycle, Edges, KStar, Subgraph, Triangle, TwoPath
 from ergm.statistics.terms import Terms
-from ergm.statistics.vocabulary import as_statistics, vocabulary
+from ergm.statistics.vocabulary import as_statistics, term_classes, vocabulary
 
 CORE = 40
 
@@ -102,9 +102,10 @@ def test_patterns_are_what_is_counted(case):
 def test_every_term_is_exported_and_has_a_case():
     classes = set(filter(callable, vocabulary().values()))
     outer = [as_statistics(case.statistic)[0] for case in CASES]
-    assert (
-        set(map(type, [*outer, *(getattr(each, "statistic", each) for each in outer)])) == classes
-    )
+    # The terms that only valued networks can have are checked in tests/valued.
+    valued = {*term_classes("strengths", "valued_triads"), CDF, CMB, CMP}
+    tried = set(map(type, [*outer, *(getattr(each, "statistic", each) for each in outer)]))
+    assert tried == classes - valued
     assert {cls.__name__ for cls in classes} <= set(ergm.statistics.__all__)
 
 

@@ -17,7 +17,7 @@ from ergm.samplers.phases.reach import require_reach
 from ergm.samplers.running.persistent import PersistentChains
 from ergm.samplers.toggling.metropolis import Metropolis
 
-#: A sparse network with this many edges, or twice as many nodes, is large. Valued ties count double.
+#: A sparse network with this many edges, or twice as many nodes, is large; if valued, with half.
 LARGE = 10_000
 _SPARSE = 0.1
 BUDGET = Budget()

@@ -45,11 +45,11 @@ class Diverging(Runaway, ConvergenceError):
 
 
 class ValueMoves(Struct):
-    """A sweep is `per_sweep` moves, or else a scan of `count` listed `dyads`."""
+    """A sweep is `per_sweep` moves, or else a scan of so many listed `dyads` as are `scanned`."""
 
     measure: Measure
     per_sweep: int
-    count: int
+    scanned: int
     dyads: Ints
     mixture: Mixture
     histogram: Histogram
@@ -90,7 +90,7 @@ class ValuedChain(GraphChain):
     @property
     def sweep_cost(self) -> float:
         moves = self._moves
-        return max(moves.count or moves.per_sweep, 1) * (
+        return max(moves.scanned or moves.per_sweep, 1) * (
             _COST_OF_A_MOVE + _COST_OF_A_SLICE * moves.slices
         )
 
@@ -110,7 +110,7 @@ class ValuedChain(GraphChain):
     @property
     def kernel_arguments(self) -> tuple[Any, ...]:
         moves = self._moves
-        if moves.count:
+        if moves.scanned:
             moves.dyads = self.model.space.listed_dyads
         return *super().kernel_arguments, moves
 
@@ -123,7 +123,7 @@ class ValuedChain(GraphChain):
     def tune(self) -> None:
         super().tune()
         self._fit_moves_to_graph()
-        if len(self._births) == 1 or self._moves.count:
+        if len(self._births) == 1 or self._moves.scanned:
             return
         if (weights := surveyed_weights(self, self._births)) is not None:
             self._mix(weights + (0 if self._may_drop else 0.05))
@@ -152,12 +152,12 @@ class ValuedChain(GraphChain):
         space, moves, reference = self.model.space, self._moves, self._reference
         ties = self.graph.free_count()
         dense = ties > (_DENSE if self._may_scan else 2 * _DENSE) * space.free_count
-        moves.count = space.free_count * (dense or not reference.has_zeros)
+        moves.scanned = space.free_count * (dense or not reference.has_zeros)
         moves.per_sweep = max(4 * ties // 3, _SHORTEST_SWEEP, min(self.model.n, space.free_count))
         values = self._likely_values()
         for order in moves.deaths, moves.revisions:
             order.length = 0  # The list has just been rewritten, so it must be shuffled again.
-            order.fit(self.graph, self.random, wanted=not moves.count)
+            order.fit(self.graph, self.random, wanted=not moves.scanned)
         moves.histogram = histogram = Histogram.fitted(values, reference)
         covered = histogram.ends[0] == reference.low and histogram.ends[-1] > reference.high
         distinct, counts = np.unique(values, return_counts=True)
@@ -337,15 +337,15 @@ def fill_values(chain: ChainState, moves: ValueMoves, trace: np.ndarray, thin: i
     for row in range(len(trace)):
         sweeps = 0
         while sweeps < thin and not chain.running.is_lost():
-            for index in range(moves.count or moves.per_sweep):
+            for index in range(moves.scanned or moves.per_sweep):
                 if chain.graph.halted():
                     return
-                if moves.count:
+                if moves.scanned:
                     i, j = wide(moves.dyads[2 * index]), wide(moves.dyads[2 * index + 1])
                     _visit(chain, moves, i, j)
                 else:
                     _step(chain, moves)
             sweeps += chain.running.sweep_counts()
         record(chain, trace, row)
-    if moves.count:
+    if moves.scanned:
         relist(chain.graph, chain.space)

@@ -94,8 +94,8 @@ def valued_candidates(model: ERGM, home: Ties, rng: np.random.Generator) -> Iter
         if len(nodes) <= most or 10 * inside > len(nodes) ** 2:
             yield from _settled(model, graph, space.random_dyads(1.0, rng, nodes), random, 0.0)
         else:
-            few = np.sort(rng.choice(nodes, most, replace=False))
-            places = most * math.log(len(nodes) / most)
+            few = np.sort(rng.choice(nodes, most // 2, replace=False))
+            places = len(few) * math.log(len(nodes) / len(few))
             yield from _settled(model, graph, space.random_dyads(1.0, rng, few), random, places)
             yield from _extrapolated(model, nodes, rng)
     hub = np.full(network.n, graph.degrees().sum(axis=0).argmax(), np.int32)
