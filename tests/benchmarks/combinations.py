@@ -39,8 +39,8 @@ def main() -> None:
     )
     @given(valued_cases() if options.valued else cases())
     def compare(case):
-        assume(case not in seen)
-        seen.add(case)
+        assume(repr(case) not in seen)
+        seen.add(repr(case))
         for comparison in comparisons:
             start = time.perf_counter()
             try:

@@ -255,6 +255,7 @@ def test_files_of_version_3_stay_readable():
         ("from,to,calls\na,b,2\nb,c,NA\n", "calls", 2),
         ("from,to,calls\na,b,2\na,b,2\n", "calls", "listed more than once"),
         ("from,to,calls\na,b,2\nb,c,\n", "calls", "is blank"),
+        ("from,to\na,b\nb,c\n", "calls", "no column of values"),
         ("from,to,calls\na,b,2\n", "cals", "Did you mean 'calls'"),
     ],
 )

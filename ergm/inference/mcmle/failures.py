@@ -109,6 +109,14 @@ def lawless_estimate(cause: str) -> NoEstimateError:
     )
 
 
+def at_an_extreme() -> ConvergenceError:
+    """The error for a search that kept returning from graphs at one extreme."""
+    return ConvergenceError(
+        "The estimate did not converge: the observed network is so near an extreme of the "
+        "statistics that the search kept passing it. Use fewer terms, or method='bayes'."
+    )
+
+
 def unsettled(good: Point, time: float) -> Exception:
     """The error for a search that ended at `good`, with this autocorrelation time."""
     problem, sample = good.problem, good.whole

@@ -54,6 +54,8 @@ class Search:
             if isinstance(outcome, Estimate):
                 return outcome
             problem = outcome
+        if self.good is None and not self.escapes:
+            raise failures.at_an_extreme()
         if len(self.escapes) > 2 or self.good is None:
             raise failures.degenerate(*self.escapes[: self.budget.runaways][-1], self.good)
         if problem.free_decays and not self.budget.is_spent(self.chains):

@@ -15,7 +15,7 @@ from ergm.models.pooling import specification_for
 from ergm.network.joining import SeparateNetworks
 from ergm.runtime.resources import Resources
 from ergm.samplers.sample import sample
-from ergm.statistics import Edges
+from ergm.statistics import Edges, NonZero
 from ergm.statistics.response import Response
 
 if TYPE_CHECKING:
@@ -68,10 +68,14 @@ def with_mean_degree[Result: Fit](fit: Result, original: Fit, resources: Resourc
     """
     specification, problem = fit.specification, fit.estimate.problem
     places = [
-        p.start for p, x in zip(specification.places, specification.statistics) if x == Edges()
+        p.start
+        for p, x in zip(specification.places, specification.statistics)
+        if x in (Edges(), NonZero())
     ]
     if not places or problem.space.has_one_size:
-        raise InputError("keep_mean_degree needs an edges term, and a free number of edges.")
+        raise InputError(
+            "keep_mean_degree needs an edges or nonzero term, and a free number of edges."
+        )
     values, growth = problem.values.copy(), fit.network.n / original.network.n
     target = growth * _expected_edges(original, resources) + 1e-3
     values[places[0]] -= math.log(

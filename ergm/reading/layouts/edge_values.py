@@ -59,6 +59,11 @@ def _weight_column(
     if options.response is not None:
         if named := [k for k in columns if plain(names[k]) == plain(options.response)]:
             return named[0]
+        if not columns and options.repeats is None:
+            raise InputError(
+                f"{ties.origin} has no column of values besides the two ends. Add one; or to "
+                "count how often each pair is listed, pass repeats='sum'."
+            )
         # Values without a heading of their own may be given any name.
         if options.response != "weight" and [names[k] for k in columns] not in ([], ["weight"]):
             return body.column(names, options.response, "response")
