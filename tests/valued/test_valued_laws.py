@@ -117,3 +117,12 @@ def test_samplers_of_binary_ties_decline():
     for sampler in ergm.Glauber(), ergm.Perfect(), ergm.ExactEnumeration():
         with pytest.raises(ergm.InputError, match="the ties have values"):
             ergm.sample(model("sum", [0], "Binomial(2)", 3), sampler=sampler)
+
+
+def test_a_dense_phase_within_one_small_level_is_found():
+    nodes = nx.empty_graph(16 * 12 + 10)
+    nx.set_node_attributes(nodes, {node: node // 12 for node in nodes}, "a")
+    formula = "sum + nodematch('a') + B(~F(~triangle, ~nodematch('a', levels=17)), 'nonzero')"
+    each = ergm.GeneralModel(nodes, formula, [-12, 4, 4], reference="Binomial(2)")
+    found = ergm.sample(each, 10, keep="statistics", **QUICK).statistics
+    assert (found.iloc[:, -1] == 120).all()

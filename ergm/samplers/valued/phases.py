@@ -19,7 +19,7 @@ from ergm.samplers.phases.candidate import Candidate, RandomBlock
 from ergm.samplers.phases.regions import regions_of
 
 _FEW_DYADS, _PROBES = 2000, 200
-_MOST_SWEEPS, _MOST_REGIONS = 16, 12
+_MOST_SWEEPS, _MOST_LEVELS, _SMALL_CLIQUE = 16, 200, 8
 _MOST_NODES, _MOST_NODES_IF_TRIADIC = 120, 40
 
 
@@ -86,22 +86,39 @@ def _redrawn(model: ERGM, laws: DyadLaws, dyads: np.ndarray, random: Random) -> 
 def valued_candidates(model: ERGM, home: Ties, rng: np.random.Generator) -> Iterator[Candidate]:
     """The graph `home` with the ties of some nodes turned to another phase."""
     network, space, random = model.network, model.space, Random.seeded_by(rng)
-    graph, most = as_graph(network, home), _MOST_NODES
-    most = _MOST_NODES_IF_TRIADIC if model.terms.hints["triadic"] else most
+    graph = as_graph(network, home)
     groups = [nodes for regions in regions_of(model) for nodes in regions.members]
-    for nodes in sorted(groups, key=len, reverse=True)[:_MOST_REGIONS] or [np.arange(network.n)]:
-        inside = np.isin(graph.edges(), nodes).all(axis=1).sum()
-        if len(nodes) <= most or 10 * inside > len(nodes) ** 2:
-            yield from _settled(model, graph, space.random_dyads(1.0, rng, nodes), random, 0.0)
-        else:
-            few = np.sort(rng.choice(nodes, most // 2, replace=False))
-            places = len(few) * math.log(len(nodes) / len(few))
-            yield from _settled(model, graph, space.random_dyads(1.0, rng, few), random, places)
-            yield from _extrapolated(model, nodes, rng)
+    everyone, *levels = sorted(groups, key=len, reverse=True) or [np.arange(network.n)]
+    # Under centred terms, values may be high among some of the nodes though not among all.
+    for nodes in everyone, np.sort(rng.permutation(everyone)[: len(everyone) // 2]):
+        yield from _among(model, graph, nodes, rng)
+    # A level has no phase if a larger one has none in which a small clique weighs the same.
+    plain = set()
+    for nodes in levels[:_MOST_LEVELS]:
+        clique = space.random_dyads(1.0, rng, nodes[:_SMALL_CLIQUE])
+        values = np.full(len(clique), network.typical_values[-1])
+        weight = round(model.terms.evaluate(EdgeList(network, clique, values)) @ model.weights, 2)
+        if weight not in plain:
+            yield from (found := [*_among(model, graph, nodes, rng)])
+            plain |= set() if found else {weight}
     hub = np.full(network.n, graph.degrees().sum(axis=0).argmax(), np.int32)
     star = np.column_stack([hub, np.arange(network.n, dtype=np.int32)])
     star = np.concatenate([star, star[:, ::-1]]) if network.directed else network.oriented(star)
     yield from _settled(model, graph, star[space.is_free(star)], random, math.log(network.n))
+
+
+def _among(
+    model: ERGM, home: CompactGraph, nodes: np.ndarray, rng: np.random.Generator
+) -> Iterator[Candidate]:
+    """Other phases of the ties among these nodes. Of many with few ties, only some are tried."""
+    most = _MOST_NODES_IF_TRIADIC if model.terms.hints["triadic"] else _MOST_NODES
+    inside, places = np.isin(home.edges(), nodes).all(axis=1).sum(), 0.0
+    if len(nodes) > most and 10 * inside <= len(nodes) ** 2:
+        yield from _extrapolated(model, nodes, rng)
+        places = most // 2 * math.log(len(nodes) / (most // 2))
+        nodes = np.sort(rng.choice(nodes, most // 2, replace=False))
+    dyads = model.space.random_dyads(1.0, rng, nodes)
+    yield from _settled(model, home, dyads, Random.seeded_by(rng), places)
 
 
 def _settled(
