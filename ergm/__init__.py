@@ -30,7 +30,9 @@ lazy from ergm.models.base import ERGM
 lazy from ergm.models.general import GeneralModel
 lazy from ergm.models.mean_field import MeanField
 lazy from ergm.models.phase_diagram import PhaseDiagram, phase_diagram
+lazy from ergm.models.temporal import TemporalModel
 lazy from ergm.models.two_star.model import TwoStarModel
+lazy from ergm.network.series import NetSeries, read_series
 lazy from ergm.reading.networks import read_network
 lazy from ergm.samplers.auxiliary.gibbs import AuxiliaryGibbs
 lazy from ergm.samplers.base import Chain, Sampler

@@ -129,6 +129,7 @@ def _apart(network: Network, groups: np.ndarray) -> dict[int, Network]:
             network.having(*_within(EdgeList(network, network.edges), start, stop)),
             labels=network.labels[start:stop],
             sizes=(),
+            past=None,
             modes=None if network.modes is None else network.modes[start:stop],
             attributes={name: column[start:stop] for name, column in network.attributes.items()},
         )

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from ergm.models.bound import BoundModel
-from ergm.models.dyad_classes import DyadClasses
+from ergm.models.dyad_classes import DyadClasses, by_past
 from ergm.models.objective import Logistic
 from ergm.models.support import impossible_offsets
 from ergm.models.valued.design import ValuedDesign, ValuedLikelihood, distinct_dyads
@@ -44,6 +44,9 @@ class Design:
     @classmethod
     def of(cls, terms: Terms, space: SampleSpace, edges: np.ndarray, resources: Resources) -> Self:
         """The design of the graph with these edges, over the dyads that `space` lets change."""
+        if terms.dyad_independent and space.dyad_independent and len(terms.by_past) > 1:
+            parts = (cls.of(*part, edges, resources) for part in by_past(terms, space))
+            return cls(*map(np.concatenate, zip(*map(attrs.astuple, parts))))
         if space.only is not None and space.dyad_independent:
             return cls.sampled(terms, space, edges, space.free_count, resources.rng)
         if terms.dyad_independent and space.dyad_independent:
@@ -124,7 +127,7 @@ def sample_of_dyads(
 
 def has_few_classes(terms: Terms, space: SampleSpace) -> bool:
     """Whether the design of the dyad-independent terms can be made without visiting each dyad."""
-    return len(DyadClasses.of(terms, space).sizes) <= _MOST_CLASSES
+    return len(DyadClasses.of(terms.by_past[0], space).sizes) <= _MOST_CLASSES
 
 
 def is_affordable(terms: Terms, space: SampleSpace) -> bool:
@@ -144,7 +147,7 @@ def stored_bytes(terms: Terms, space: SampleSpace) -> float:
     width = 8.0 * (len(terms) + 2)
     if width * space.free_count < SMALL_DESIGN:
         return width * space.free_count
-    if len((classes := DyadClasses.of(terms, space)).sizes) <= _MOST_CLASSES:
+    if len((classes := DyadClasses.of(terms.by_past[0], space)).sizes) <= _MOST_CLASSES:
         return width * len(classes.pairs)
     rows = Design.sampled(terms, space, no_edges(), 2000, np.random.default_rng(0)).rows
     distinct = len(distinct_rows(rows)[0])

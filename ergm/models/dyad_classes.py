@@ -124,6 +124,16 @@ class DyadClasses:
         return Graph.empty(self.terms.network, no_edges())
 
 
+def by_past(terms: Terms, space: SampleSpace) -> list[tuple[Terms, SampleSpace]]:
+    """Parts of a space, with terms that serve for each: its new ties and its old ones.
+
+    On each, terms that look at the wave before depend on the nodes alone, and so have classes.
+    """
+    if len(terms.by_past) == 1 or (past := space.network.past) is None:
+        return [(terms, space)]
+    return list(zip(terms.by_past, [space.fixing(past.edges), space.freeing_only(past.edges)]))
+
+
 def _feature_ranks(terms: Terms) -> list[np.ndarray]:
     """A column of ranks for each feature that the dyad-independent terms declare."""
     columns = []

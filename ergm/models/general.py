@@ -91,7 +91,7 @@ class GeneralModel(ERGM):
     def __repr__(self) -> str:
         pairs = zip(self.specification.names, self._values)
         values = ", ".join(f"{name}={value:.6g}" for name, value in pairs)
-        return f"<GeneralModel on {self.n:,} nodes ({self.network.kind}): {values}>"
+        return f"<{type(self).__name__} on {self.n:,} nodes ({self.network.kind}): {values}>"
 
     @property
     def network(self) -> Network:

@@ -10,7 +10,7 @@ from ergm.errors import InputError
 from ergm.models.constraint_formulas import as_constraints
 from ergm.models.specification import Specification
 from ergm.network.degree_constraints import FixedEdgeCount
-from ergm.network.joining import SeparateNetworks, union
+from ergm.network.joining import SeparateNetworks, separated, union
 from ergm.network.network import Network, no_edges
 from ergm.statistics import Edges, Statistic
 from ergm.statistics.response import Response
@@ -25,7 +25,10 @@ def specification_for(
     """The specification of one network, or of a list of them."""
     if isinstance(graph, list | tuple):
         return joint_specification(response.read_each(graph), statistics, constraints)
-    return Specification(response.read(graph), statistics, constraints)
+    specification = Specification(network := response.read(graph), statistics, constraints)
+    if network.past and len(network.sizes) > 1:
+        _require_shared(specification, separated(network))
+    return specification
 
 
 def joint_specification(
@@ -36,18 +39,24 @@ def joint_specification(
         return Specification(networks[0], statistics, constraints)
     if len(kinds := {network.kind for network in networks}) > 1:
         raise InputError(f"Networks that share a model must be of one kind, not {sorted(kinds)}.")
-    constraints = as_constraints(constraints)
-    if FixedEdgeCount() in constraints:
+    if any(network.past for network in networks):
+        raise InputError("Several series cannot share a fit. Fit each, or join them wave by wave.")
+    separate = SeparateNetworks(tuple(network.n for network in networks))
+    joint = Specification(union(networks), statistics, (*as_constraints(constraints), separate))
+    _require_shared(joint, networks)
+    return joint
+
+
+def _require_shared(joint: Specification, networks: Sequence[Network]) -> None:
+    """Refuse what would not hold for each of the networks by itself."""
+    if FixedEdgeCount() in joint.constraints:
         raise InputError(
             "The constraint `edges` cannot fix the size of each of several networks. Use an "
             "edges term, or the constraint `degrees`."
         )
-    separate = SeparateNetworks(tuple(network.n for network in networks))
-    joint = Specification(union(networks), statistics, (*constraints, separate))
     # A few of the largest networks show as well as all whether a statistic adds up.
     few = sorted(networks, key=lambda network: -len(network.edges))[:_MOST_TRIED]
     _require_additive(_on(joint, few), few)
-    return joint
 
 
 def _on(joint: Specification, networks: Sequence[Network]) -> Terms:

@@ -12,7 +12,7 @@ import numpy as np
 from ergm.errors import InputError, listing, suggestion
 from ergm.models.constraint_formulas import as_constraints
 from ergm.models.snapshot import snapshot
-from ergm.network.constraints import Constraint, fixed_by
+from ergm.network.constraints import Constraint, KnownPast, fixed_by
 from ergm.network.convert import as_network
 from ergm.network.joining import SeparateNetworks
 from ergm.network.network import Network
@@ -44,6 +44,8 @@ class Specification:
         constraints = snapshot(as_constraints(constraints))
         for each in (each for each in constraints if isinstance(each, SeparateNetworks)):
             network = network if network.sizes else attrs.evolve(network, sizes=each.sizes)
+        separate = SeparateNetworks(network.sizes)
+        constraints += (separate,) * bool(network.past and network.sizes and separate not in constraints)
         if not (statistics := expand(snapshot(as_statistics(statistics)), network)):
             raise InputError("The formula gives no statistics. Add one, such as 'edges'.")
         self.__attrs_init__(network, statistics, constraints)
@@ -52,7 +54,7 @@ class Specification:
     def space(self) -> SampleSpace:
         """The graphs that meet the constraints."""
         space = SampleSpace.whole(self.network)
-        for constraint in *fixed_by(self.network), *self.constraints:
+        for constraint in *fixed_by(self.network), KnownPast(), *self.constraints:
             space = constraint.restrict(space)
         if self.network.is_valued and not space.dyad_independent:
             raise InputError(

@@ -31,6 +31,8 @@ class Column:
     name: str
     values: Sequence[Any]
     order: Sequence[Any] | None = None
+    #: Levels that count even if no node has them.
+    further: Sequence[Any] = ()
 
 
 @attrs.frozen(eq=False)
@@ -91,7 +93,7 @@ class Collapsed:
 def columns(network: Network, attr: Attribute, mode: int | None = None) -> list[Column]:
     """The columns of an attribute argument, of which only the nodes in `mode` need values."""
     if (attr := as_attribute(attr)) in network.attributes:
-        return [Column(str(attr), network.attributes[attr])]
+        return [Column(str(attr), network.attributes[attr], further=network.levels.get(attr, ()))]
     match attr:
         case Expression():
             return _computed(network, attr, mode)

@@ -37,6 +37,15 @@ class FixedDyads(Constraint):
         return space.fixing(space.network.dyads(self.dyads))
 
 
+@attrs.frozen
+class KnownPast(Constraint):
+    """A dyad whose state in the wave before is unknown says nothing about change."""
+
+    def restrict(self, space: SampleSpace) -> SampleSpace:
+        past = space.network.past
+        return space.fixing(past.unknown) if past and past.is_observed else space
+
+
 def fixed_by(network: Network) -> list[FixedDyads]:
     """The constraint that the data themselves state, in the graph attribute `fixed_dyads`."""
     if not (pairs := as_pairs(network.graph_attributes.get(FIXED_DYADS, ()))):

@@ -19,11 +19,15 @@ lazy from ergm.reading.sources import is_array, is_path
 
 
 def as_network(source: Any, directed: bool | None = None, response: str | None = None) -> Network:
-    """Read a node count, a NetworkX or igraph graph, or whatever `read_network` takes.
+    """Read a node count, a NetworkX or igraph graph, a series, or whatever `read_network` takes.
 
     `directed` is the kind that the caller needs, which an array does not state. With a
     `response`, the ties have the values of that edge attribute.
     """
+    if isinstance(waves := getattr(source, "transitions", None), Network):
+        if response is not None:
+            raise InputError("The ties of a series are binary. Leave out response and reference.")
+        return waves
     if isinstance(source, Network):
         if response is not None and not source.is_valued:
             if len(source.edges):

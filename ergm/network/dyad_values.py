@@ -8,6 +8,8 @@ from typing import Any
 
 import attrs
 import numpy as np
+lazy import networkx as nx
+lazy import pandas as pd
 lazy from scipy import sparse
 
 from ergm.errors import InputError, listing, suggestion
@@ -246,6 +248,20 @@ def dyads_in(network: Network, source: Any) -> np.ndarray:
     return pairs[tails != heads if network.directed else tails < heads].astype(np.int32)
 
 
+def labelled(network: Network, value: Any) -> Any:
+    """A matrix in the order of the nodes as a covariate that is aligned by label."""
+    if not is_of_pairs(value) or is_a(value, "networkx", "Graph") or hasattr(value, "columns"):
+        return value
+    axes = [[network.labels[k] for k in axis.tolist()] for axis in _axes(network, value)]
+    if isinstance(value, np.ndarray):
+        return pd.DataFrame(value, *(pd.Index(axis, tupleize_cols=False) for axis in axes))
+    entries = sparse.coo_array(value)
+    graph = (nx.DiGraph if network.directed else nx.Graph)(covariate="weight")
+    tails, heads = (map(axis.__getitem__, ends) for axis, ends in zip(axes, entries.coords))
+    graph.add_weighted_edges_from(zip(tails, heads, entries.data.tolist()))
+    return graph
+
+
 def induced(network: Network, nodes: np.ndarray) -> Network:
     """These nodes, in order, with their attributes and covariates but without ties."""
     places, modes = nodes.tolist(), network.modes
@@ -262,6 +278,7 @@ def induced(network: Network, nodes: np.ndarray) -> Network:
 
     return attrs.evolve(
         network.having(no_edges()),
+        past=None,
         labels=labels,
         modes=None if modes is None else modes[nodes],
         attributes={key: [column[k] for k in places] for key, column in network.attributes.items()},

@@ -1,17 +1,21 @@
 """Several networks that share a model, joined as one network with no ties between them."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby, pairwise
 from typing import Any
 
 import attrs
 import numpy as np
 
+from ergm.network.columns import is_missing
 from ergm.network.constraints import Constraint, fixed_by
 from ergm.network.network import ABSENT, Network
 from ergm.network.space import SampleSpace
 from ergm.reading.ties import FIXED_DYADS
 from ergm.runtime.imports import is_a
+
+_MOST_LEVELS = 1000
 
 
 @attrs.frozen
@@ -29,8 +33,9 @@ class SeparateNetworks(Constraint):
         return space.closing(self.groups, ~np.eye(len(self.sizes), dtype=bool))
 
 
-def union(networks: Sequence[Network]) -> Network:
-    """The networks as one. Node u of network k is labelled (k, u)."""
+def union(networks: Sequence[Network], keys: Sequence[Hashable] = ()) -> Network:
+    """The networks as one. Node u of network k is labelled (k, u), or with its key for k."""
+    keys = keys or range(len(networks))
     firsts = np.cumsum([0] + [network.n for network in networks]).astype(np.int32)
     names = dict.fromkeys(name for network in networks for name in network.attributes)
     attributes = {
@@ -41,13 +46,13 @@ def union(networks: Sequence[Network]) -> Network:
     modes = [network.modes for network in networks if network.modes is not None]
     values = [network.values for network in networks if network.values is not None]
     return Network(
-        [(k, label) for k, network in enumerate(networks) for label in network.labels],
+        [(key, label) for key, network in zip(keys, networks) for label in network.labels],
         edges=np.concatenate([each.edges + first for each, first in zip(networks, firsts)]),
         directed=networks[0].directed,
         modes=np.concatenate(modes) if modes else None,
         missing=np.concatenate([each.missing + first for each, first in zip(networks, firsts)]),
         attributes=attributes,
-        graph_attributes=_joint_attributes(networks),
+        graph_attributes=_joint_attributes(networks, keys),
         weighted=any(network.weighted for network in networks),
         ordered=all(network.ordered for network in networks),
         sizes=tuple(network.n for network in networks),
@@ -78,18 +83,63 @@ def members(network: Network) -> list[Network]:
     return found
 
 
+def separated(network: Network) -> list[Network]:
+    """The networks of a union, with their own labels, ties and covariates but all its levels."""
+    order = np.argsort(network.edges[:, 0], kind="stable")
+    ends, levels = np.cumsum([0, *network.sizes]).tolist(), _levels_in(network)
+    rows = np.split(order, np.searchsorted(network.edges[order, 0], ends[1:-1]))
+    return [
+        Network(
+            [label[1] for label in network.labels[start:stop]],  # type: ignore[index]
+            network.edges[own] - np.int32(start),
+            network.directed,
+            None if network.modes is None else network.modes[start:stop],
+            attributes={name: column[start:stop] for name, column in network.attributes.items()},
+            graph_attributes={
+                name: each[k]
+                for name, each in network.graph_attributes.items()
+                if isinstance(each, Mapping) and k in each
+            },
+            ordered=network.ordered,
+            was_saved=network.was_saved,
+            response=network.response,
+            values=None if network.values is None else network.values[own],
+            reference=network.reference,
+            levels=levels,
+        )
+        for k, ((start, stop), own) in enumerate(zip(pairwise(ends), rows))
+    ]
+
+
+def _levels_in(network: Network) -> dict[Hashable, list[Any]]:
+    """The values of each attribute that has few. Those of two modes have no levels in common."""
+    levels = {}
+    for name, column in network.attributes.items() if network.modes is None else ():
+        with suppress(TypeError):  # It holds lists or the like.
+            if len(found := dict.fromkeys([*column, *network.levels.get(name, ())])) <= _MOST_LEVELS:
+                levels[name] = [value for value in found if not is_missing(value)]
+    return levels
+
+
+def with_levels_of(other: Network, network: Network) -> Network:
+    """The network, with the levels of another counting among its own."""
+    known = _levels_in(other)
+    return attrs.evolve(network, levels={x: known[x] for x in network.attributes if x in known})
+
+
 def is_of_pairs(value: Any) -> bool:
     """Whether a value is a matrix or a graph, and so may be a covariate of pairs."""
     return len(getattr(value, "shape", ())) == 2 or is_a(value, "networkx", "Graph")
 
 
-def _joint_attributes(networks: Sequence[Network]) -> dict[Any, Any]:
+def _joint_attributes(networks: Sequence[Network], keys: Sequence[Hashable]) -> dict[Any, Any]:
     """The fixed dyads of all, and each covariate of pairs by the number of its network."""
     joint: dict[Any, Any] = {}
-    for k, network in enumerate(networks):
+    for k, (key, network) in enumerate(zip(keys, networks)):
         for name, value in network.graph_attributes.items():
             if is_of_pairs(value):
                 joint.setdefault(name, {})[k] = value
         for constraint in fixed_by(network):
-            joint.setdefault(FIXED_DYADS, []).extend(((k, u), (k, v)) for u, v in constraint.dyads)
+            pairs = (((key, u), (key, v)) for u, v in constraint.dyads)
+            joint.setdefault(FIXED_DYADS, []).extend(pairs)
     return joint

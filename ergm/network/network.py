@@ -10,6 +10,7 @@ import numpy as np
 lazy import networkx as nx
 
 from ergm.errors import InputError, listing, suggestion
+from ergm.network.past import Past
 from ergm.network.references import Reference
 from ergm.reading.adjacency import add_pairs
 from ergm.runtime import memory
@@ -80,6 +81,10 @@ class Network:
         `edges`, which is never 0. Otherwise None.
     reference
         The values that a model of valued ties ranges over.
+    past
+        If it holds waves of a network over time, the wave before each.
+    levels
+        For some attributes, values that count as levels even if no node has them.
     """
 
     labels: Sequence[Hashable]
@@ -96,6 +101,8 @@ class Network:
     response: str | None = None
     values: np.ndarray | None = None
     reference: Reference | None = None
+    past: Past | None = None
+    levels: Mapping[Hashable, Sequence[Any]] = attrs.field(factory=dict)
 
     def __repr__(self) -> str:
         return f"<{self.kind} network: {self.n:,} nodes, {len(self.edges):,} edges>"

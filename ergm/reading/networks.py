@@ -9,6 +9,7 @@ lazy import networkx as nx
 
 from ergm.errors import InputError
 from ergm.reading import sources
+from ergm.reading.cells.sheets import Sheet
 from ergm.reading.checking import CheckedTies, check
 from ergm.reading.covariates import aligned
 from ergm.reading.layouts.matrices import Matrix
@@ -126,19 +127,34 @@ def read_network(
 def read_ties(data: Any, /, **settings: Any) -> CheckedTies:
     """All of `read_network` but building the graph and describing it."""
     options = Options(**settings)
+    ties = listed_ties(data, table := node_table(data, options), options)
+    if table is not None:
+        add_nodes(ties, table, options)
+        if sources.is_path(data):
+            sources.with_text_labels(ties)
+    select(ties, options)
+    return settled(ties, data, options)
+
+
+def node_table(data: Any, options: Options) -> Sheet | None:
+    """The cells of the table of nodes, if there is one."""
     nodes = data if options.nodes is None and options.nodes_sheet is not None else options.nodes
-    table = None if nodes is None else sources.node_sheet(nodes, options)
+    return None if nodes is None else sources.node_sheet(nodes, options)
+
+
+def listed_ties(data: Any, table: Sheet | None, options: Options) -> Ties:
+    """The ties as the data list them. The table of nodes only helps to find the labels."""
     found = sources.interpret(
         data, options, set() if table is None else listed_nodes(table, options)
     )
     ties = found.ties() if isinstance(found, Matrix) else found
     if sources.is_path(data):
         sources.with_text_labels(ties)
-    if table is not None:
-        add_nodes(ties, table, options)
-        if sources.is_path(data):
-            sources.with_text_labels(ties)
-    select(ties, options)
+    return ties
+
+
+def settled(ties: Ties, data: Any, options: Options) -> CheckedTies:
+    """The chosen ties of the data, checked and with their covariates."""
     checked = check(ties, options)
     for name, source in (options.covariates or {}).items():
         if name in ties.graph_attributes or not isinstance(name, str):

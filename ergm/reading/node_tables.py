@@ -12,7 +12,7 @@ from ergm.reading.cells.sheets import ID_NAMES, TOP_ROWS, Sheet, plain
 from ergm.reading.layouts.ends import NOBODY, number_nodes
 from ergm.reading.layouts.matrices import are_positions
 from ergm.reading.options import Options
-from ergm.reading.selection import role_of, rows_of
+from ergm.reading.selection import distinct_values, role_of, rows_of
 from ergm.reading.ties import Ties
 from ergm.spelling import key, keys, places_among
 
@@ -105,14 +105,42 @@ def _split_header(
     return sheet.split_header()
 
 
+def _time_columns(body: Sheet, names: list[str]) -> list[np.ndarray]:
+    """The columns that may give the wave, if the table has a row for each node and wave."""
+    return [
+        body.cells[:, k]
+        for k, name in enumerate(names)
+        if role_of(name) == "time" and len(names) > 1
+        if len(set(body.cells[:, int(k == 0)].tolist())) < len(body)
+    ]
+
+
 def _rows_of_time(body: Sheet, names: list[str], options: Options) -> Sheet:
     """Of a table with a row for each node and wave, the rows of the chosen wave."""
-    for k, name in enumerate(names if options.time else []):
-        if role_of(name) == "time" and (chosen := rows_of(body.cells[:, k], options.time)).any():
-            others = np.delete(body.cells, k, axis=1)
-            if len(set(others[:, 0].tolist())) < len(body):
-                return body[chosen]
+    for column in _time_columns(body, names) if options.time else []:
+        if (chosen := rows_of(column, options.time)).any():
+            return body[chosen]
     return body
+
+
+def times_listed(sheet: Sheet, ties: Ties, options: Options) -> list[Any]:
+    """The waves of a table with a row for each node and wave; none for another table."""
+    names, body = _split_header(sheet, ties, set(keys(ties.labels)), options)
+    return next((distinct_values(each.tolist()) for each in _time_columns(body, names)), [])
+
+
+def nodes_of_time(sheet: Sheet, ties: Ties, options: Options) -> set[Hashable] | None:
+    """The `key` of each node that has a row for the chosen wave, if the table has waves."""
+    names, whole = _split_header(sheet, ties, tied := set(keys(ties.labels)), options)
+    if (body := _rows_of_time(whole, names, options)) is whole:
+        if columns := _time_columns(whole, names):
+            raise InputError(
+                f"{sheet.origin} has no row for the wave {options.time[0]!r}; it has "
+                f"{listing(distinct_values(columns[0].tolist()), 10)}. Add the nodes of that wave."
+            )
+        return None
+    column = _id_column(names, body, ties, tied, options)
+    return None if column is None else set(keys(body.cells[:, column].tolist()))
 
 
 def _likely_columns(names: list[str], body: Sheet, options: Options) -> list[int]:

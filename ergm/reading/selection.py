@@ -65,7 +65,7 @@ def chosen_moments(options: Options) -> list[float]:
 
 def select(ties: Ties, options: Options) -> None:
     """Keep the ties of the chosen relation and time. Refuse to merge several unasked."""
-    _spells_from_columns(ties)
+    add_spells(ties)
     _select_by_spells(ties, options)
     _select_by_sign(ties, options)
     for option in "time", "relation":
@@ -95,7 +95,7 @@ def _is_all(wanted: Sequence[Any], spelled: Sequence[str]) -> bool:
     return "all" in map(_spelled, wanted) and "all" not in spelled
 
 
-def _values(column: Sequence[Any]) -> list[Any]:
+def distinct_values(column: Sequence[Any]) -> list[Any]:
     """The different values of a column, or none if they are lists and the like."""
     try:
         distinct = dict.fromkeys(column)
@@ -105,7 +105,7 @@ def _values(column: Sequence[Any]) -> list[Any]:
 
 
 def _holds(ties: Ties, name: str, wanted: Sequence[Any]) -> bool:
-    return bool(rows_of(_values(ties.edge_attributes[name]), wanted).any())
+    return bool(rows_of(distinct_values(ties.edge_attributes[name]), wanted).any())
 
 
 def _column_holding(ties: Ties, named: list[str], wanted: Sequence[Any], option: str) -> list[str]:
@@ -114,7 +114,7 @@ def _column_holding(ties: Ties, named: list[str], wanted: Sequence[Any], option:
     if len(holders) == 1 and not named:
         return holders
     if named:
-        values = _values(ties.edge_attributes[named[0]])
+        values = distinct_values(ties.edge_attributes[named[0]])
         cause = f"Its column {named[0]!r} holds {listing(values, 10)}"
     elif holders:
         cause = f"That is in each of {listing(holders)}, so head the right column {option!r}"
@@ -125,7 +125,7 @@ def _column_holding(ties: Ties, named: list[str], wanted: Sequence[Any], option:
 
 def _select_by_column(ties: Ties, name: str, wanted: Sequence[Any], option: str) -> None:
     column = ties.edge_attributes[name]
-    values = _values(column)
+    values = distinct_values(column)
     if _holds(ties, name, wanted):
         lacking = np.array([value is None for value in column]) & (ties.weights != 0)
         ties.refuse(lacking, f"{{pair}} has no {name!r}. Fill it in, or delete the row.")
@@ -157,11 +157,12 @@ def _columns_that_tell_repeats_apart(ties: Ties) -> list[str]:
         name
         for name in names
         if any(ties.edge_attributes[name][k] != ties.edge_attributes[name][first[k]] for k in again)
-        and len(_values(ties.edge_attributes[name])) <= min(len(first) // 2 + 1, _MOST_RELATIONS)
+        and len(distinct_values(ties.edge_attributes[name])) <= min(len(first) // 2 + 1, _MOST_RELATIONS)
     ]
 
 
-def _spells_from_columns(ties: Ties) -> None:
+def add_spells(ties: Ties) -> None:
+    """Give the ties the spells that their columns of starts and ends state."""
     columns = {role_of(name): column for name, column in ties.edge_attributes.items()}
     if "start" in columns and ties.tie_spells is None:
         starts = columns["start"]

@@ -63,6 +63,12 @@ class Ties:
     chosen: set[str] = attrs.field(factory=set)
     remarks: list[str] = attrs.field(factory=list)
 
+    def copy(self) -> Ties:
+        """Ties that can be changed without changing these."""
+        fields = attrs.asdict(self, recurse=False).items()
+        changing = np.ndarray | dict | set | list
+        return Ties(**{name: x.copy() if isinstance(x, changing) else x for name, x in fields})
+
     def error(self, index: Any, message: str) -> InputError:
         """An error about the pair at `index`, whose ends replace ``{pair}`` in the message."""
         row = "" if self.rows is None else f", row {self.rows[index]}"

@@ -10,12 +10,12 @@ import numpy as np
 from ergm.errors import InputError
 from ergm.models.base import ERGM
 from ergm.models.bound import at_parameters
-from ergm.models.dyad_classes import DyadClasses
+from ergm.models.dyad_classes import DyadClasses, by_past
 from ergm.models.valued.laws import DyadLaws
 from ergm.network.compact import CompactGraph
 from ergm.network.graph import Graph
 from ergm.network.network import no_edges
-from ergm.network.space import Space
+from ergm.network.space import SampleSpace, Space
 from ergm.numerics import expit
 from ergm.runtime import memory
 from ergm.runtime.checkpoint import Arrays
@@ -47,14 +47,15 @@ class Independent(Sampler):
                 return f"{part.names[0]} makes dyads depend on each other"
         if not model.space.dyad_independent:
             return "the constraints make dyads depend on each other"
-        if (count := len(DyadClasses.of(terms, model.space).sizes)) > MAX_CLASSES:
+        if (count := len(DyadClasses.of(terms.by_past[0], model.space).sizes)) > MAX_CLASSES:
             return (
                 f"the model tells {count:,} kinds of node apart, and the limit is {MAX_CLASSES:,}"
             )
         return None
 
     def prepare(self, model: ERGM) -> Starter:
-        classes = DyadClasses.of(model.terms, model.space)
+        new, *old = by_past(model.terms, model.space)
+        classes = DyadClasses.of(*new)
         examples = classes.examples()
         log_odds, signs = classes.log_odds(examples, model), model.support.signs[0]
         if np.ptp(signs) == 2 and not model.network.is_valued:
@@ -80,6 +81,8 @@ class Independent(Sampler):
         room = int(min(expected + 12 * math.sqrt(expected) + 100, model.space.free_count))
         if model.network.is_valued:
             return partial(_ValuedChain, classes.codes, model, blocks, room)
+        if old:
+            return partial(_NextWaveChain, new[1], old[0][1].listed_dyads, model, blocks, room)
         return partial(_IndependentChain, model, blocks, room)
 
 
@@ -112,6 +115,7 @@ class _IndependentChain(TracingChain):
     ) -> None:
         super().__init__(model)
         terms = model.terms
+        self._space = model.space
         self._blocks, self._random = blocks, Random.seeded_by(rng)
         self._graph = Graph.empty(model.network, no_edges())
         self._changes = terms.changes_on(self._graph)
@@ -152,9 +156,44 @@ class _IndependentChain(TracingChain):
     def _draw_edges(self, draws: int) -> np.ndarray:
         """For each draw, the statistics of its free edges and their number. The last is kept."""
         trace = np.zeros((draws, len(self.model.terms) + 1))
-        parts = self._blocks, self._result, self._changes, self._graph, self.model.space.compiled
+        parts = self._blocks, self._result, self._changes, self._graph, self._space.compiled
         self._graph.run(_fill, *parts, self._random, trace)
         return trace
+
+
+class _NextWaveChain(_IndependentChain):
+    """It draws new ties by class, and decides each tie of the wave before by itself."""
+
+    def __init__(self, new: SampleSpace, old: np.ndarray, model: ERGM, *arguments: Any) -> None:
+        super().__init__(model, *arguments)
+        self._space, self._old, self._kept = new, old, np.zeros(len(old), bool)
+        self._rows = model.terms.independent_changes(old)
+        self._chances = expit(model.log_odds(self._rows))
+
+    @property
+    def sweep_cost(self) -> float:
+        return super().sweep_cost + len(self._old)
+
+    @property
+    def edge_count(self) -> float:
+        return super().edge_count + len(self._old)
+
+    def edges(self) -> np.ndarray:
+        return np.concatenate([super().edges(), self._old[self._kept]])
+
+    def _draw_edges(self, draws: int) -> np.ndarray:
+        trace = np.empty((draws, len(self.model.terms) + 1))
+        for row in trace:
+            row[:] = super()._draw_edges(1)
+            _toss(self._chances, self._random, self._kept)
+            row += np.append(self._kept @ self._rows, self._kept.sum())
+        return trace
+
+
+@compiled
+def _toss(chances: np.ndarray, random: Random, outcomes: np.ndarray) -> None:
+    for k in range(len(chances)):
+        outcomes[k] = random.uniform() < chances[k]
 
 
 class _ValuedChain(_IndependentChain):

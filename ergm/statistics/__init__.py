@@ -4,6 +4,7 @@
 from ergm.network.attributes import LARGEST, SMALLEST, AsIs
 from ergm.network.columns import Collapsed
 from ergm.statistics.affiliations import *
+from ergm.statistics.ages import *
 from ergm.statistics.arithmetic import *
 from ergm.statistics.base import Statistic
 from ergm.statistics.coefficients import *
@@ -40,6 +41,10 @@ from ergm.statistics.triangles import *
 from ergm.statistics.valued import ValuedStatistic
 from ergm.statistics.valued_triads import *
 from ergm.statistics.values import *
+
+# isort: split
+# Last, since other families pass on the base class that is also called Change.
+from ergm.statistics.transitions import *  # type: ignore[assignment]
 from ergm.statistics.vocabulary import term_classes
 
 # The families' helpers come along with their terms, but are not public.

@@ -91,6 +91,9 @@ class Term:
         to the change function that stands in for `change` there.
     breaks
         The values of a tie, besides 0, at which the change may jump; None if they are unknown.
+    by_past
+        For a dyad-independent term that looks at the wave before: terms with the same changes on
+        the dyads that had no tie then, and on those that had one. They may have `features`.
     """
 
     names: Sequence[str] = attrs.field(converter=tuple[str, ...])
@@ -104,6 +107,7 @@ class Term:
     patterns: Callable[[], Sequence[Any]] | None = None
     state: Callable[[Graph], Change] | None = None
     breaks: tuple[float, ...] | None = ()
+    by_past: tuple[Term, Term] | None = None
 
     @cached_property
     def classes(self) -> np.ndarray | None:
@@ -172,6 +176,8 @@ class Statistic:
     monotone: ClassVar[bool] = False
     #: Whether `bind` takes a valued network. If not, each tie counts by its value, where it can.
     takes_values: ClassVar[bool] = False
+    #: Whether it has a value for each node, named by the node's position.
+    names_nodes: ClassVar[bool] = False
 
     def __init_subclass__(cls, **facts: Any) -> None:
         """Class attributes can be given as keywords: ``class Mutual(Statistic, monotone=True)``."""

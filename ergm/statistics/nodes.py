@@ -140,7 +140,7 @@ class B2Factor(_Factor, ends=Ends.SECOND_MODE):
     """For each level in the second mode, the number of edges at its nodes."""
 
 
-class _NodeEffects(Variant, dyad_independent=True):
+class _NodeEffects(Variant, dyad_independent=True, names_nodes=True):
     """A value for each chosen node, named by its position in the graph, from 1."""
 
     def effects(self, network: Network, choice: Any) -> Term:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ergm.network.network import no_edges
+from ergm.network.past import DyadSet
 from ergm.numerics import joint_codes
 from ergm.runtime.compiling import Floats, Ints, Struct
 from ergm.runtime.compiling.machine import wide
@@ -27,6 +28,9 @@ class Table(Struct):
     width: int
     slots: Ints
     amounts: Floats
+    #: How much further on the `starts` of the `earlier` ties are, or 0 if there is no wave before.
+    if_earlier: int
+    earlier: DyadSet
 
     @classmethod
     def of(cls, terms: Terms, codes: np.ndarray) -> Self:
@@ -35,15 +39,21 @@ class Table(Struct):
         pairs = members[np.indices((len(members),) * 2).reshape(2, -1).T]
         chunks = np.array_split(pairs, 1 + len(pairs) * len(terms) // _VALUES_PER_CHUNK)
         packed = [
-            _packed(terms.change_statistics(no_edges(), network.oriented(each))) for each in chunks
+            _packed(layer.change_statistics(no_edges(), network.oriented(each)))
+            for layer in terms.by_past
+            for each in chunks
         ]
+        past = {}
+        if network.past is not None and len(terms.by_past) > 1:
+            past = {"if_earlier": len(pairs), "earlier": network.past.compiled(network)}
         width = max(each.shape[1] for each in packed)
         entries = np.concatenate(
             [np.pad(each, [(0, 0), (0, width - each.shape[1]), (0, 0)]) for each in packed]
         )
-        kinds = joint_codes(entries.reshape(len(pairs), -1).T, len(pairs))
+        kinds = joint_codes(entries.reshape(len(entries), -1).T, len(entries))
         first = np.unique(kinds, return_index=True)[1]
         return cls(
+            **past,
             class_count=len(members),
             codes=codes,
             stride=len(members) > 1,
@@ -57,7 +67,10 @@ class Table(Struct):
     def start(self, i: int, j: int) -> int:
         """Where the entries of a dyad begin."""
         tail, head = self.codes[i * self.stride], self.codes[j * self.stride]
-        return wide(self.starts[tail * self.class_count + head])
+        place = tail * self.class_count + head
+        if self.if_earlier:
+            place += self.if_earlier * self.earlier.holds(i, j)
+        return wide(self.starts[place])
 
 
 def _packed(rows: np.ndarray) -> np.ndarray:
@@ -76,9 +89,10 @@ def tabulated(terms: Terms, wanted: bool = True) -> tuple[Table, Sequence[int]]:
         network, columns = terms.network, np.zeros(len(terms), bool)
         codes = joint_codes([] if network.modes is None else [network.modes], network.n)
         for part, place in sorted(zip(terms.parts, terms.slices), key=lambda x: -len(x[0].names)):
-            if wanted and part.dyad_independent and part.classes is not None:
+            classes = [x.classes for x in part.by_past or [part] if x.classes is not None]
+            if wanted and part.dyad_independent and len(classes) == 1 + bool(part.by_past):
                 most = _MOST_CLASSES_IF_WIDE if len(part.names) >= _WIDE else _MOST_CLASSES
-                joint = joint_codes([codes, part.classes], network.n)
+                joint = joint_codes([codes, *classes], network.n)
                 if joint.max() < max(most, codes.max() + 1):
                     codes, columns[place] = joint, True
         others = [k for k, place in enumerate(terms.slices) if not columns[place].any()]

@@ -122,6 +122,15 @@ class Terms:
         """These terms with the dyad-dependent ones always zero."""
         return self.keeping(self.independent_columns)
 
+    @cached_property
+    def by_past(self) -> tuple[Terms, ...]:
+        """These terms as they are on dyads without a tie in the wave before, and then on those
+        with one. If none has `Term.by_past`, that is only these terms themselves."""
+        if not any(part.by_past for part in self.parts):
+            return (self,)
+        pairs = zip(*(part.by_past or (part, part) for part in self.parts))
+        return tuple(Terms(self.statistics, self.network, parts) for parts in pairs)
+
     def independent_changes(self, dyads: np.ndarray) -> np.ndarray:
         """The change statistics of the dyad-independent terms; zero for the others."""
         return self.independent_part.change_statistics(self.network.edges[:0], dyads)

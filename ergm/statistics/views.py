@@ -17,10 +17,10 @@ from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.graph import Graph, Listener
 from ergm.network.network import Network, no_edges
 from ergm.runtime.compiling import Address, Floats, Pluggable
-from ergm.runtime.compiling.machine import caller, stack_floats
+from ergm.runtime.compiling.machine import caller, keep_scalar, stack_floats
 from ergm.statistics.base import Change, Term, call_change, called, joint_breaks
 from ergm.statistics.operators import Operator
-from ergm.statistics.terms import bind
+from ergm.statistics.terms import Terms, Zeros, bind
 
 #: The image of a toggle that leaves the derived graph as it is.
 NOWHERE = (-1, -1)
@@ -35,7 +35,10 @@ class Route(Pluggable):
     """The compiled form of a view."""
 
     def image(self, graph: Graph, i: int, j: int) -> tuple[int, int]:
-        """The edge that the absent edge (i, j) would add to the derived graph, or `NOWHERE`."""
+        """The edge that the absent edge (i, j) would add to the derived graph, or `NOWHERE`.
+
+        If it would take the edge (a, b) away, that is (a, ~b).
+        """
         raise NotImplementedError
 
     @classmethod
@@ -74,6 +77,8 @@ class _Follower(Listener):
         a, b = _call_image(self.route_function, (self.route, graph, i, j))
         if a >= 0:
             self.derived.stop, self.derived.tie = graph.stop, graph.tie
+            if b < 0:
+                b, added = ~b, 1 - added
             self.derived.add(a, b) if added else self.derived.remove(a, b)
 
 
@@ -86,6 +91,7 @@ class ViewChange(Change):
     inner_function: Address
     #: 0 where `inner` never looks at the graph, so that none is kept.
     keeps_graph: int
+    size: int
     derived: Graph
 
     def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
@@ -93,7 +99,17 @@ class ViewChange(Change):
         if a >= 0:
             if self.keeps_graph:
                 self.derived.stop, self.derived.tie, graph = graph.stop, graph.tie, self.derived
-            call_change(self.inner_function, (self.inner, graph, a, b, out))
+            if b >= 0:
+                call_change(self.inner_function, (self.inner, graph, a, b, out))
+                return
+            if self.keeps_graph:
+                graph.remove(a, ~b)
+            call_change(self.inner_function, (self.inner, graph, a, ~b, out))
+            if self.keeps_graph:
+                graph.add(a, ~b)
+            for k in range(self.size):
+                keep_scalar()
+                out[k] = 0.0 - out[k]
 
     def known_values(self) -> np.ndarray | None:
         return type(self.inner).known_values(self.inner)
@@ -128,6 +144,8 @@ class View:
         For such a route: as `Term.features`; and each node's number among `nodes`.
     breaks
         As `Term.breaks`, for the route.
+    base
+        The edges that the derived graph has while the parent has none.
     """
 
     parent: Network
@@ -139,13 +157,15 @@ class View:
     features: np.ndarray | None = None
     places: np.ndarray | slice = slice(None)
     breaks: tuple[float, ...] | None = ()
+    base: np.ndarray = attrs.field(factory=no_edges)
 
     @cached_property
     def network(self) -> Network:
         """The view of the observed network."""
-        derived = Graph.empty(self.nodes, no_edges())
+        derived = Graph.holding(self.nodes, self.base)
         replay(EdgeList(self.parent, self.parent.edges), _Follower(**self._fields, derived=derived))
-        return self.nodes.having(edges := derived.copy_edges(), derived.values_of(edges))
+        edges = derived.ties_on(self.nodes).rows if len(self.base) else derived.copy_edges()
+        return attrs.evolve(self.nodes.having(edges, derived.values_of(edges)), past=None)
 
     @property
     def _fields(self) -> dict[str, Any]:
@@ -154,15 +174,19 @@ class View:
     def term(self, inner: Term) -> Term:
         """A term of the derived graph, as one of the parent."""
 
+        size = {"size": len(inner.names)}
+
         def follow(graph: Graph) -> Graph:
             follower = _Follower(**self._fields, derived=derived_graph(self.nodes, graph))
+            if len(self.base):
+                follower.derived.extend(self.base)
             replay(graph.ties_on(self.parent), follower)
             graph.notify(follower)
             return follower.derived
 
         def state(graph: Graph) -> ViewChange:
             derived = graph.kept((self.key, self.nodes.is_valued), lambda: follow(graph))
-            change = called("inner", inner.on(derived))
+            change = called("inner", inner.on(derived)) | size
             return ViewChange(**self._fields, **change, keeps_graph=True, derived=derived)
 
         features = None
@@ -171,7 +195,8 @@ class View:
         return attrs.evolve(
             inner,
             names=[f"{self.name}~{name}" for name in inner.names],
-            change=ViewChange(**self._fields, **called("inner", inner.change)),
+            change=ViewChange(**self._fields, **called("inner", inner.change), **size),
+            empty=_values_of(inner, self.nodes, self.base) if len(self.base) else inner.empty,
             dyad_independent=inner.dyad_independent and self.dyad_independent,
             features=features,
             reciprocal=inner.reciprocal or not self.dyad_independent,
@@ -180,6 +205,10 @@ class View:
             breaks=joint_breaks(inner, self),
             state=None if inner.dyad_independent else state,
         )
+
+
+def _values_of(term: Term, network: Network, edges: np.ndarray) -> np.ndarray:
+    return Terms([Zeros(term.names)], network, [term]).evaluate(edges)
 
 
 class OnView(Operator):

@@ -34,6 +34,8 @@ FAMILIES = (
     "arithmetic",
     "coefficients",
     "projections",
+    "transitions",
+    "ages",
     "values",
     "thresholds",
     "strengths",
@@ -45,17 +47,14 @@ UNSUPPORTED = {
     "statnet has withdrawn it too. Use nodecovar(transform='sqrt') and its variants.": (
         "nodesqrtcovar nodeisqrtcovar nodeosqrtcovar"
     ),
-    "it is for networks over time.": (
-        "Change Cross Diss edge.ages edgecov.ages edgecov.mean.age edges.ageinterval EdgeAges Form "
-        "mean.age nodefactor.mean.age nodemix.mean.age Persist degree.mean.age degrange.mean.age"
-    ),
+    "compute it from the ages in the graphs of ergm.evolve.": "degree.mean.age degrange.mean.age",
     "to pool networks, pass a list of them to fit.": "N ByNetDStats",
     "it is for networks with several layers.": (
         "L CMBL twostarL mutualL degreeL idegreeL odegreeL b1degreeL b2degreeL espL dspL nspL "
         "despL ddspL dnspL gwespL gwdspL gwnspL dgwespL dgwdspL dgwnspL gwdegreeL gwidegreeL "
         "gwodegreeL gwb1degreeL gwb2degreeL"
     ),
-    "it is for egocentric samples.": "netsize.adj",
+    "pass population= to fit, which adjusts for the size.": "netsize.adj",
     "pass taper=2 to fit.": "Taper",
     "it is for latent space models.": "euclidean bilinear rreceiver rsender rsociality",
     "statnet has withdrawn it too. Use degree1.5 and its variants.": (

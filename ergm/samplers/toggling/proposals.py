@@ -11,6 +11,7 @@ from ergm.errors import one_of
 from ergm.models.base import ERGM
 from ergm.models.dyad_classes import DyadClasses
 from ergm.network.graph import IN, OUT, Graph
+from ergm.network.past import DyadSet
 from ergm.runtime.compiling import Floats, Ints, Pluggable, compiled, helper
 from ergm.runtime.compiling.machine import wide
 from ergm.runtime.streams import Random
@@ -77,7 +78,7 @@ class Informed(Proposal):
     reaches_all = True
 
     def bind(self, model: ERGM) -> Births:
-        classes = DyadClasses.of(model.terms, model.space)
+        classes = DyadClasses.of(model.terms.by_past[0], model.space)
         if len(classes.sizes) > max(100, 2 * model.n**0.5):
             classes = classes.coarsened(100)
         if model.space.only is not None or not len(classes.pairs):
@@ -124,6 +125,17 @@ class Reciprocal(Proposal):
         return _Reversed()
 
 
+@attrs.frozen(eq=False)
+class Among(Proposal):
+    """Adds one of some `dyads`, such as the ties of the wave before."""
+
+    dyads: np.ndarray
+
+    def bind(self, model: ERGM) -> Births:
+        members = DyadSet.of(model.network, self.dyads)
+        return _Some(count=len(self.dyads), dyads=self.dyads, members=members)
+
+
 def proposals_for(model: ERGM) -> list[Proposal]:
     """The proposals that suit the model's terms."""
     parts, network = model.terms.parts, model.network
@@ -132,6 +144,8 @@ def proposals_for(model: ERGM) -> list[Proposal]:
         proposals += map(Triadic, _TWO_PATHS if network.directed else ["OTP"])
     if any(part.reciprocal for part in parts) and network.directed:
         proposals.append(Reciprocal())
+    if network.past is not None and len(network.past.edges):
+        proposals.append(Among(network.past.edges))
     return proposals
 
 
@@ -153,6 +167,13 @@ class _Listed(Births):
 
     def probability(self, graph: Graph, i: int, j: int) -> float:
         return 1 / self.count
+
+
+class _Some(_Listed):
+    members: DyadSet
+
+    def probability(self, graph: Graph, i: int, j: int) -> float:
+        return self.members.holds(i, j) / self.count
 
 
 class _ByClass(Births):
