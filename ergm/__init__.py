@@ -38,6 +38,8 @@ lazy from ergm.samplers.auxiliary.gibbs import AuxiliaryGibbs
 lazy from ergm.samplers.base import Chain, Sampler
 lazy from ergm.samplers.draws import Draws
 lazy from ergm.samplers.enumeration import ExactEnumeration
+lazy from ergm.samplers.evolving.evolution import Evolution
+lazy from ergm.samplers.evolving.evolve import evolve
 lazy from ergm.samplers.independent import Independent
 lazy from ergm.samplers.parameter_sweep import ParameterSweep, parameter_sweep
 lazy from ergm.samplers.perfect import Perfect

@@ -9,6 +9,7 @@ from ergm.plots.envelopes import gof
 from ergm.plots.histograms import degrees
 from ergm.plots.intervals import coefficients
 from ergm.plots.phases import phase_diagram
+from ergm.plots.runs import evolution
 from ergm.plots.searches import history
 
-__all__ = ["coefficients", "degrees", "gof", "history", "networks", "phase_diagram", "traces"]
+__all__ = ["coefficients", "degrees", "evolution", "gof", "history", "networks", "phase_diagram", "traces"]

@@ -8,7 +8,7 @@ lazy from scipy import sparse
 
 from ergm.network.dyad_values import dyad_values, dyads_in, graph_attribute
 from ergm.network.graph import Graph
-from ergm.network.network import Network
+from ergm.network.network import Network, no_edges
 from ergm.runtime.compiling import Floats, Ints, Longs
 from ergm.statistics.base import Change, Statistic, Term
 from ergm.statistics.combining import Entries, combined, product
@@ -26,6 +26,17 @@ class MatrixChange(Change):
     values: Floats
     row_starts: Longs
     columns: Ints
+
+    def entries(self, network: Network) -> np.ndarray:
+        """The dyads at which a sparse matrix has entries; none for a dense one."""
+        if self.width:
+            return no_edges()
+        rows = np.repeat(np.arange(len(self.row_starts) - 1), np.diff(self.row_starts))
+        dyads = np.column_stack([rows, self.columns]).astype(np.int32)
+        if len(self.row_starts) <= network.n:  # Its rows and columns are the two modes.
+            modes = [np.flatnonzero(np.equal(network.modes, mode)) for mode in (0, 1)]  # type: ignore[arg-type]
+            dyads[:] = np.column_stack([nodes[ends] for nodes, ends in zip(modes, dyads.T)])
+        return network.oriented(dyads)
 
     def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
         row, column = self.places[i], self.places[j]

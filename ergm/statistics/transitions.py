@@ -51,6 +51,11 @@ class OverTime(Operator):
     subset: Any = attrs.field(default=True, converter=as_predictor)
     weights: Any = attrs.field(default=1, converter=as_predictor)
 
+    @property
+    def varies(self) -> bool:
+        """Whether its coefficients may differ between transitions."""
+        return not (self.lm is None and self.subset is True and self.weights == 1)
+
     def past_of(self, network: Network) -> Past:
         """The wave before the network."""
         if network.past is None:

@@ -1,6 +1,6 @@
 """Sets of nodes that a model tells from the others, and within which ties may condense."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -123,13 +123,23 @@ def categories_of(model: ERGM) -> Iterator[Categories]:
             yield categorical(network, attr)
 
 
+def may_read(statistics: Sequence[Any], names: Iterable[Hashable]) -> bool:
+    """Whether statistics or constraints may read any of these node attributes."""
+    if not (names := set(names)):
+        return False
+    read = set(_read(tuple(statistics)))
+    texts = (name for each in read if isinstance(each, Expression) for name in each.names)
+    is_open = _ANY in read or any(isinstance(each, GivenValues) for each in read)
+    return is_open or not names.isdisjoint([*read, *texts])
+
+
 def _read(settings: Any) -> Iterator[Hashable]:
     """Every plain value in the settings of statistics. The attributes they read are among them."""
     if isinstance(settings, Statistic) and not is_built_in(type(settings)):
         yield _ANY
     if isinstance(settings, Expression | Collapsed | GivenValues):
         yield settings
-    elif attrs.has(type(settings)):
+    if attrs.has(type(settings)) and not isinstance(settings, Expression | GivenValues):
         settings = attrs.astuple(settings, recurse=False)
     if isinstance(settings, tuple):
         for each in settings:

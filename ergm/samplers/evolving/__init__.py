@@ -1,0 +1,1 @@
+"""A network that changes step by step. Start at `evolve.py`."""

@@ -1,0 +1,226 @@
+"""The compiled chain that draws one wave from the one before, and then goes on to the next.
+
+It moves among sets of changes, starting from none. A move adds a change or takes one back, so a
+step takes time in proportion to the ties that form or end, and not to those that stay.
+
+The graph holds the ties of both waves. Its edge list has, in this order: the fixed ties, those that
+persist, those that have ended, and those that have formed.
+"""
+
+import numpy as np
+
+from ergm.network.graph import Graph
+from ergm.network.space import Space
+from ergm.runtime.compiling import Struct, compiled, helper, subroutine
+from ergm.runtime.compiling.machine import keep_scalar, wide
+from ergm.runtime.streams import Random
+from ergm.samplers.toggling.mixture import Mixture, draw, probability
+from ergm.samplers.toggling.running_statistics import RunningStatistics, is_below_exp
+from ergm.statistics.terms import Changes
+
+#: Why `advance` stopped early.
+NEEDS_ROOM, NEEDS_TUNING = 1, 2
+
+
+class Side(Struct):
+    """The terms that look at one network, such as that of the ties which persist.
+
+    The effects are what that network gains, 1, 0 or -1: when a tie forms or ends, and when the
+    wave in which it did so becomes the past.
+    """
+
+    running: RunningStatistics
+    changes: Changes
+    #: Without `has_graph`, that of the chain stands in.
+    graph: Graph
+    has_graph: int
+    is_bounded: int
+    forming: int
+    ending: int
+    after_forming: int
+    after_ending: int
+
+
+class Transition(Struct):
+    """The state of the chain."""
+
+    graph: Graph
+    space: Space
+    random: Random
+    mixture: Mixture
+    side_count: int
+    side0: Side
+    side1: Side
+    side2: Side
+    side3: Side
+    has_signs: int
+    #: The numbers of edges of the first three kinds. The graph counts all three as fixed.
+    fixed: int
+    persisting: int
+    ended: int
+    #: The proposals of each kind in a sweep, and the sweeps in a step.
+    formations: int
+    dissolutions: int
+    sweeps: int
+    #: Those lengths hold for so many changes and edges.
+    most_formed: int
+    most_ended: int
+    fewest_edges: int
+    most_edges: int
+    is_drawn: int
+    stopped_for: int
+
+
+@helper
+def _side(chain: Transition, k: int) -> Side:
+    return chain.side0 if k == 0 else chain.side1 if k == 1 else chain.side2 if k == 2 else chain.side3
+
+
+@subroutine
+def _decide(chain: Transition, i: int, j: int, is_new: int, sign: int, ratio: float) -> bool:
+    """Whether to make a change (`sign` 1) or take it back (-1). The sides follow."""
+    gain = 0.0
+    for k in range(chain.side_count):
+        side = _side(chain, k)
+        effect = sign * (side.forming if is_new else side.ending)
+        if effect:
+            if effect < 0 and side.has_graph:
+                side.graph.remove(i, j)
+            if effect > 0 and side.is_bounded and not chain.space.has_room(side.graph, i, j):
+                ratio = 0.0
+            side.running.evaluate(side.changes, side.graph, i, j, 0)
+            gain += side.running.gain(wide(effect < 0), 1)
+    accepted = ratio > 0 and gain == gain and is_below_exp(chain.random.uniform(), ratio, gain)
+    for k in range(chain.side_count):
+        side = _side(chain, k)
+        effect = sign * (side.forming if is_new else side.ending)
+        if effect:
+            if accepted:
+                side.running.apply(wide(effect < 0), 1)
+            if side.has_graph and (effect > 0) == accepted:
+                side.graph.add(i, j)
+    return accepted
+
+
+@helper
+def _try_formation(chain: Transition) -> None:
+    graph, random, formed = chain.graph, chain.random, chain.graph.free_count()
+    is_birth = random.below(2) == 0
+    if is_birth:
+        i, j = draw(chain.mixture, graph, random)
+        i, j = chain.space.orient(i, j)
+        if not chain.space.frees(i, j) or graph.has_edge(i, j):
+            return
+    elif formed:
+        graph.swap_edges(graph.fixed_count + random.below(formed), graph.edge_count - 1)
+        i, j = graph.pop()
+    else:
+        return
+    odds = probability(chain.mixture, graph, i, j) * (formed + is_birth)
+    sign, ratio = (wide(1), 1 / odds) if is_birth else (wide(-1), odds)
+    if _decide(chain, i, j, wide(1), sign, ratio) == is_birth:
+        graph.add(i, j)
+
+
+@helper
+def _try_dissolution(chain: Transition) -> None:
+    graph, random, border = chain.graph, chain.random, chain.fixed + chain.persisting
+    ends = random.below(2) == 0
+    count, others = (chain.persisting, chain.ended) if ends else (chain.ended, chain.persisting)
+    if count:
+        place = (chain.fixed if ends else border) + random.below(count)
+        i, j = graph.edge(place)
+        sign = wide(1) if ends else wide(-1)
+        if _decide(chain, i, j, wide(0), sign, count / (others + 1)):
+            graph.swap_edges(place, border - ends)
+            chain.persisting -= sign
+            chain.ended += sign
+
+
+@subroutine
+def _sweep(chain: Transition) -> None:
+    """Sweep until the wave is one that infinite coefficients allow."""
+    while not chain.graph.halted():
+        for _ in range(chain.dissolutions):
+            _try_dissolution(chain)
+        for _ in range(chain.formations):
+            _try_formation(chain)
+        counts = True
+        for k in range(chain.side_count if chain.has_signs else 0):
+            running = _side(chain, k).running
+            counts &= running.sweep_counts()
+            for tier in range(2 if running.is_lost() else 0):
+                running.penalties[tier] *= 1.5
+                running.away_in_a_row = 0
+        if counts:
+            return
+
+
+@subroutine
+def _settle(chain: Transition, keeps: int) -> None:
+    """Make the wave the past if it `keeps` the changes, or else undo them. None is then left."""
+    graph, border = chain.graph, chain.fixed + chain.persisting
+    for k in range(chain.side_count):
+        side = _side(chain, k)
+        for column in range(side.running.size):
+            keep_scalar()
+            side.running.values[column] = 0.0
+        side.running.extremes[0] = side.running.extremes[1] = 0.0
+        for place in range(border, graph.edge_count if side.has_graph else 0):
+            i, j = graph.edge(place)
+            if place < graph.fixed_count:
+                effect = side.after_ending if keeps else -side.ending
+            else:
+                effect = side.after_forming if keeps else -side.forming
+            if effect:
+                side.graph.add(i, j) if effect > 0 else side.graph.remove(i, j)
+    for k in range(chain.ended if keeps else graph.free_count()):
+        if keeps:
+            graph.swap_edges(graph.fixed_count - 1 - k, graph.edge_count - 1)
+        graph.pop()
+    graph.fixed_count = graph.edge_count
+    chain.persisting, chain.ended, chain.is_drawn = graph.edge_count - chain.fixed, 0, 0
+
+
+@compiled
+def advance(chain: Transition, dyads: np.ndarray, counts: np.ndarray) -> int:
+    """Take a step for each row of `counts`, and write its `Toggles`. Returns the steps taken."""
+    graph, used, chain.stopped_for = chain.graph, 0, 0
+    for step in range(len(counts)):
+        for _ in range(0 if chain.is_drawn else chain.sweeps):
+            _sweep(chain)
+        chain.is_drawn, border = 1, chain.fixed + chain.persisting
+        suits = chain.fewest_edges <= graph.fixed_count <= chain.most_edges
+        if not suits or graph.free_count() > chain.most_formed or chain.ended > chain.most_ended:
+            chain.stopped_for = NEEDS_TUNING
+        elif used + graph.edge_count - border > len(dyads):
+            chain.stopped_for = NEEDS_ROOM
+        if chain.stopped_for or graph.halted():
+            return step
+        for place in range(border, graph.edge_count):
+            dyads[used, 0], dyads[used, 1] = graph.edge(place)
+            used += 1
+        counts[step, 0], counts[step, 1] = chain.ended, graph.free_count()
+        _settle(chain, wide(1))
+    return len(counts)
+
+
+@compiled
+def rehearse(chain: Transition, trace: np.ndarray, anew: bool) -> None:
+    """Draw the next wave several times over, each time `anew` or else going on.
+
+    After each sweep, write how many ties have ended and formed, and how the statistics have moved.
+    """
+    for trial in range(len(trace)):
+        if anew:
+            _settle(chain, wide(0))
+        for sweep in range(trace.shape[1]):
+            _sweep(chain)
+            trace[trial, sweep, 0], trace[trial, sweep, 1] = chain.ended, chain.graph.free_count()
+            column = 2
+            for k in range(chain.side_count):
+                running = _side(chain, k).running
+                for value in range(running.size):
+                    keep_scalar()
+                    trace[trial, sweep, column] = running.values[value]
+                    column += 1

@@ -1,0 +1,98 @@
+"""How long the chain of a step must be, measured by drawing that step many times."""
+
+import math
+
+import attrs
+import numpy as np
+
+from ergm.errors import ConvergenceError
+from ergm.samplers.convergence import effective_size, varying
+from ergm.samplers.evolving.chain import TransitionChain, Tuning
+from ergm.samplers.toggling.mixture import best_weights
+
+# The chain starts with no change. After so many relaxation times, a thousandth of that remains.
+_RELAXATIONS = 7.0
+_FIRST_SWEEPS, _LEAST_ROWS, _MOST_ROWS = 32, 256, 2**15
+# The share of a job's changes to draw in trials, and the least and most of them.
+_SHARE, _LEAST_CHANGES, _MOST_CHANGES = 0.03, 1000, 20_000
+_LEAST_SURVEYED = 300
+_MOST_WORK = 2e9
+# Beyond this factor in its edges or changes, a network is measured anew.
+_DRIFT = 1.5
+
+
+def measure(chain: TransitionChain, steps: float) -> np.ndarray:
+    """Tune the chain to its present network, for a job of so many steps in all.
+
+    Returns the numbers of ties that ended and formed in some trials of the next step.
+    """
+    chain.tune(Tuning(np.ones(len(chain.law.births))))
+    chain.rehearse(1, 0)
+    changes = _size_sweeps(chain)
+    if len(chain.law.births) > 1:
+        _weigh_proposals(chain)
+    wanted = np.clip(_SHARE * steps * changes, _LEAST_CHANGES, _MOST_CHANGES) / (changes + 4)
+    sweeps = _FIRST_SWEEPS
+    while True:
+        # Every tie is offered for dissolution several times, so that no frail kind is missed.
+        rows = max(_LEAST_ROWS, 8 * chain.state.persisting / chain.tuning.dissolutions)
+        trials = max(2, math.ceil(min(max(rows, wanted * _FIRST_SWEEPS), _MOST_ROWS) / sweeps))
+        trace = chain.rehearse(trials, sweeps)
+        if length := _length(trace):
+            break
+        _size_sweeps(chain)
+        sweeps *= 2
+        if sweeps > _MOST_ROWS or sweeps * chain.tuning.work > _MOST_WORK:
+            raise ConvergenceError(
+                f"The chain that draws one step had not settled after {sweeps // 2:,} sweeps. The "
+                "model may be close to degenerate: weaken its coefficients, or replace triangles "
+                "and stars by gwesp and gwdegree."
+            )
+    counts, edges = trace[:, sweeps // 2 :, :2].reshape(-1, 2), chain.graph.fixed_count
+    ended, formed = (_DRIFT * counts.mean(axis=0) + 6 * counts.std(axis=0) + 8).astype(int).tolist()
+    slack = 4 * math.sqrt(edges) + 10
+    bounds = {"fewest_edges": int(edges / _DRIFT - slack), "most_edges": int(edges * _DRIFT + slack)}
+    chain.tune(attrs.evolve(chain.tuning, sweeps=length, most_formed=formed, most_ended=ended, **bounds))
+    chain.rehearse(1, 0)
+    return counts
+
+
+def _size_sweeps(chain: TransitionChain) -> float:
+    """Lengthen the sweeps until they have two proposals for each change. Returns the changes."""
+    while True:
+        counts, tuning = chain.rehearse(1, 16, anew=False)[0, 8:, :2].mean(axis=0), chain.tuning
+        old = np.array([tuning.dissolutions, tuning.formations])
+        new = np.maximum(old, 2 * counts + 6).astype(int)
+        chain.tune(attrs.evolve(tuning, dissolutions=int(new[0]), formations=int(new[1])))
+        if (new <= 1.2 * old).all():
+            return float(counts.sum())
+
+
+def _weigh_proposals(chain: TransitionChain) -> None:
+    surveys = []
+    for _ in range(min(30, 1 + _LEAST_SURVEYED // (chain.graph.free_count() + 1))):
+        chain.rehearse(1, 4, anew=False)
+        surveys.append(chain.surveyed())
+    chances, changes = map(np.concatenate, zip(*surveys))
+    if len(chances) >= 50:
+        chain.tune(attrs.evolve(chain.tuning, weights=best_weights(chances, changes)))
+
+
+def _length(trace: np.ndarray) -> int | None:
+    """The sweeps after which the trials have forgotten their start, if they are long enough to say."""
+    trials, sweeps, _ = trace.shape
+    late = trace[:, sweeps // 2 :]
+    times = trials * late.shape[1] / effective_size(late)
+    # The relaxation time of a statistic whose correlations fall off at one rate.
+    slowest = float(times.max().clip(min=1.5))
+    length = math.ceil(_RELAXATIONS / math.log((slowest + 1) / (slowest - 1)))
+    # Few changes that are slow to come show better in the means than in the correlations.
+    while 2 * length <= sweeps:
+        window = trace[:, length - 1 : max(sweeps // 2, length + 2)]
+        gaps = np.abs(window.mean(axis=(0, 1)) - late.mean(axis=(0, 1)))
+        variance = trace[:, length - 1 :].var(axis=(0, 1)) / trials
+        noise = np.sqrt(variance * (np.minimum(times / window.shape[1], 1) + times / late.shape[1]))
+        if not ((gaps > 3.5 * noise) & varying(trace[:, length - 1 :])).any():
+            return length
+        length *= 2
+    return None

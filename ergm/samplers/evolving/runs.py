@@ -1,0 +1,150 @@
+"""One run of a process: its steps, their monitoring, and the user's updates between them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ergm.errors import InputError
+from ergm.models.general import GeneralModel
+from ergm.network.network import Network
+from ergm.network.tie_spells import TieSpells, Toggles
+from ergm.runtime.progress import Progress
+from ergm.runtime.streams import Random
+from ergm.samplers.evolving.chain import Law, TransitionChain, Tuning
+from ergm.samplers.evolving.lengths import measure
+from ergm.samplers.evolving.monitor import Monitor, terms_without_ages
+from ergm.samplers.evolving.parts import Parts
+from ergm.samplers.evolving.updates import Edits, State, Updater
+from ergm.samplers.phases.regions import may_read
+from ergm.statistics.base import Statistic
+from ergm.statistics.terms import Terms
+
+# In proposals. A kernel reports after the first, and the chain is measured anew after the second,
+# or after so many steps if that is later. The interval then doubles.
+_WORK_PER_REPORT, _WORK_PER_MEASURE, _STEPS_PER_MEASURE = 2e6, 2e7, 200
+
+
+@attrs.frozen(eq=False)
+class Run:
+    """What one run leaves: a column for each monitored value, and what changed in each step."""
+
+    columns: dict[str, np.ndarray]
+    toggles: Toggles
+    edits: Sequence[Edits]
+    proposals: int
+
+
+class Stepper:
+    """A chain that is measured again whenever its network has changed much, and now and then."""
+
+    def __init__(self, chain: TransitionChain, tuning: Tuning, steps: int) -> None:
+        self.chain, self._steps, self.proposals = chain, steps, 0
+        chain.tune(tuning)
+        self._interval = self._due = max(_STEPS_PER_MEASURE, int(_WORK_PER_MEASURE / tuning.work))
+
+    def advance(self, steps: int) -> Iterator[Toggles]:
+        """Take so many steps, in parts."""
+        while steps:
+            tuning = self.chain.tuning
+            wanted = min(steps, self._due, 1 + int(_WORK_PER_REPORT / tuning.work))
+            toggles = Toggles.joined(list(self.chain.advance(wanted)))
+            done = len(toggles.counts)
+            steps, self._due = steps - done, self._due - done
+            self.proposals += done * tuning.work
+            if done < wanted or not self._due:
+                self._interval *= 1 + (not self._due)
+                self._due = self._interval
+                measure(self.chain, self._steps)
+            if done:
+                yield toggles
+
+    def rebuild(self, law: Law) -> None:
+        """Go on under a law with other terms."""
+        old = self.chain
+        self.chain = TransitionChain(law, old.edges(), old.state.random)
+        self.chain.tune(old.tuning)
+
+
+@attrs.frozen(eq=False, slots=False)
+class Process:
+    """All that the runs of one job share. It can be sent to another process."""
+
+    model: GeneralModel
+    steps: int
+    monitored: tuple[Statistic, ...]
+    update: Callable[[State], Any] | None
+    keeps_ties: bool
+
+    def __getstate__(self) -> dict[str, Any]:
+        return attrs.asdict(self, recurse=False)
+
+    @cached_property
+    def parts(self) -> Parts:
+        """The model's parts."""
+        return Parts.of(self.model, self.steps)
+
+    @cached_property
+    def first(self) -> tuple[Law, Terms]:
+        """The law of the first step, and the monitor's terms."""
+        return self._law(self.parts.network, 0), terms_without_ages(self.monitored, self.parts.network)
+
+    def _law(self, network: Network, step: int) -> Law:
+        space = attrs.evolve(self.model.space, network=network)
+        coefficients = self.parts.coefficients(self.model.parameters, step)
+        return Law.of(self.parts.terms_on(network), coefficients, space)
+
+    def chain(self, rng: np.random.Generator) -> TransitionChain:
+        """A chain at the start."""
+        return TransitionChain(self.first[0], self.model.network.edges, Random.seeded_by(rng))
+
+    def run(self, tuning: Tuning, rng: np.random.Generator, progress: Progress) -> Run:
+        """Take all the steps."""
+        stepper, ties = Stepper(self.chain(rng), tuning, self.steps), TieSpells.at_start(self.model.network)
+        monitor = Monitor(self.monitored, self.first[1], ties)
+        updater = self.update and Updater(self.update, self.parts.network, rng)
+        rows, log, history, step = [(0, monitor.now(0))], [], list[Edits](), 0
+        stride = self.steps if self.parts.is_steady and not updater else 1
+        while step < self.steps:
+            if step and not self.parts.is_steady:
+                chain = stepper.chain
+                chain.follow(chain.law.at(self.parts.coefficients(self.model.parameters, step)))
+            for toggles in stepper.advance(stride):
+                rows.append((step + 1, monitor.follow(toggles, step + 1)))
+                log.append(toggles if self.keeps_ties else Toggles(toggles.dyads[:0].copy(), toggles.counts))
+                step += len(toggles.counts)
+                progress.advance(len(toggles.counts))
+            if updater:
+                edits, returned = updater(step, edges := stepper.chain.edges())
+                history.append(edits if self.keeps_ties else {})
+                if may_read(self.model.specification.constraints, edits):
+                    raise InputError(
+                        "update changed an attribute that the constraints read, but those hold for "
+                        "the whole run. Use an offset at -inf in their place."
+                    )
+                if step < self.steps and may_read(self.model.terms.statistics, edits):
+                    stepper.rebuild(self._law(updater.network, step))
+                if may_read(self.monitored, edits):
+                    monitor = monitor.on(updater.network, edges)
+                    rows[-1] = step, monitor.now(step)
+                rows[-1] = step, _with(returned, rows[-1][1])
+        return Run(_table(rows, self.steps), Toggles.joined(log), history, stepper.proposals)
+
+
+def _with(returned: Any, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    for name in returned.keys() & columns.keys():
+        raise InputError(f"update returned {name!r}, which is also monitored. Give it another name.")
+    return columns | {name: np.array([value]) for name, value in returned.items()}
+
+
+def _table(rows: list[tuple[int, dict[str, np.ndarray]]], steps: int) -> dict[str, np.ndarray]:
+    """Whole columns from their pieces, with NaN where a name is lacking."""
+    table: dict[str, np.ndarray] = {}
+    for first, columns in rows:
+        for name, values in columns.items():
+            if name not in table:
+                table[name] = np.full(steps + 1, np.nan)
+            table[name][first : first + len(values)] = values
+    return table
