@@ -45,7 +45,9 @@ class Specification:
         for each in (each for each in constraints if isinstance(each, SeparateNetworks)):
             network = network if network.sizes else attrs.evolve(network, sizes=each.sizes)
         separate = SeparateNetworks(network.sizes)
-        constraints += (separate,) * bool(network.past and network.sizes and separate not in constraints)
+        constraints += (separate,) * bool(
+            network.past and network.sizes and separate not in constraints
+        )
         if not (statistics := expand(snapshot(as_statistics(statistics)), network)):
             raise InputError("The formula gives no statistics. Add one, such as 'edges'.")
         self.__attrs_init__(network, statistics, constraints)

@@ -207,7 +207,9 @@ def select(choice: Any, levels: Sequence[Any], what: str, sizes: Any = None) -> 
 
 def _categories(network: Network, column: Column, mode: int | None) -> Categories:
     nodes, values = known_values(network, column, mode)
-    require_one_kind(column.name, distinct := {*values, *column.further}, allow_twins=network.was_saved)
+    require_one_kind(
+        column.name, distinct := {*values, *column.further}, allow_twins=network.was_saved
+    )
     stated = column.order
     levels = sorted_levels(distinct) if stated is None else [x for x in stated if x in distinct]
     position = dict(zip(levels, range(len(levels))))

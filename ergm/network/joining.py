@@ -116,7 +116,10 @@ def _levels_in(network: Network) -> dict[Hashable, list[Any]]:
     levels = {}
     for name, column in network.attributes.items() if network.modes is None else ():
         with suppress(TypeError):  # It holds lists or the like.
-            if len(found := dict.fromkeys([*column, *network.levels.get(name, ())])) <= _MOST_LEVELS:
+            if (
+                len(found := dict.fromkeys([*column, *network.levels.get(name, ())]))
+                <= _MOST_LEVELS
+            ):
                 levels[name] = [value for value in found if not is_missing(value)]
     return levels
 

@@ -95,7 +95,9 @@ class NetSeries:
         last = self.networks[-1]
         following = attrs.evolve(
             with_levels_of(joined, last.having(states[-1])),
-            past=attrs.evolve(past, edges=states[-1], unknown=last.missing, variables=past.later(1)),
+            past=attrs.evolve(
+                past, edges=states[-1], unknown=last.missing, variables=past.later(1)
+            ),
         )
         notes = self._notes(len(past.unknown))
         return attrs.evolve(joined, past=attrs.evolve(past, following=following, notes=notes))

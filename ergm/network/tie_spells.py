@@ -70,7 +70,9 @@ class TieSpells:
     def aged(self, low: float, high: float) -> Self:
         """The part of each spell in which its age is at least `low` and under `high`."""
         ends = np.minimum(self.ends, self.onsets + np.ceil(high) - 1)
-        return type(self)(self.dyads, np.minimum(self.onsets + max(np.ceil(low), 1) - 1, ends), ends)
+        return type(self)(
+            self.dyads, np.minimum(self.onsets + max(np.ceil(low), 1) - 1, ends), ends
+        )
 
     def totals(self, weights: np.ndarray, steps: range) -> np.ndarray:
         """For each step, the sum of the rows of `weights` over the ties that are there."""

@@ -12,4 +12,13 @@ from ergm.plots.phases import phase_diagram
 from ergm.plots.runs import evolution
 from ergm.plots.searches import history
 
-__all__ = ["coefficients", "degrees", "evolution", "gof", "history", "networks", "phase_diagram", "traces"]
+__all__ = [
+    "coefficients",
+    "degrees",
+    "evolution",
+    "gof",
+    "history",
+    "networks",
+    "phase_diagram",
+    "traces",
+]

@@ -157,7 +157,8 @@ def _columns_that_tell_repeats_apart(ties: Ties) -> list[str]:
         name
         for name in names
         if any(ties.edge_attributes[name][k] != ties.edge_attributes[name][first[k]] for k in again)
-        and len(distinct_values(ties.edge_attributes[name])) <= min(len(first) // 2 + 1, _MOST_RELATIONS)
+        and len(distinct_values(ties.edge_attributes[name]))
+        <= min(len(first) // 2 + 1, _MOST_RELATIONS)
     ]
 
 

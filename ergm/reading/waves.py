@@ -44,7 +44,7 @@ class Waves:
         return (
             f"Read {origins.replace('The ', 'the ', 1)}: {counted(len(self.waves), 'wave')} at "
             f"{listing(self.times, 8)}; {nodes} nodes; {edges} edges; {self.waves[0].kind}"
-            f"{f' ({'; '.join(list(remarks)[:8])})' * bool(remarks)}."
+            f"{f' ({"; ".join(list(remarks)[:8])})' * bool(remarks)}."
         )
 
 
@@ -138,7 +138,9 @@ def _of_one(
     if times is None:
         times = _times_in(whole, named)
         if table is not None and named:  # A wave without ties shows only there.
-            listed = [x for x in times_listed(table, whole, options) if not rows_of(times, [x]).any()]
+            listed = [
+                x for x in times_listed(table, whole, options) if not rows_of(times, [x]).any()
+            ]
             times = _in_order([*times, *listed], whole.origin)
     if len(times) > MAX_WAVES:
         raise TooLargeError(
@@ -148,8 +150,14 @@ def _of_one(
     for time in times:
         own = attrs.evolve(options, time=time)
         ties = listed_ties(source, table, own) if is_apart else whole.copy()
-        has_no_ties = named and not any(rows_of(whole.edge_attributes[x], [time]).any() for x in named)
-        if has_no_ties and table is not None and rows_of(times_listed(table, whole, own), [time]).any():
+        has_no_ties = named and not any(
+            rows_of(whole.edge_attributes[x], [time]).any() for x in named
+        )
+        if (
+            has_no_ties
+            and table is not None
+            and rows_of(times_listed(table, whole, own), [time]).any()
+        ):
             ties.keep(np.arange(0))
         else:
             select(ties, own)

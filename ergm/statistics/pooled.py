@@ -13,7 +13,7 @@ from ergm.network.network import Network
 from ergm.runtime.compiling import Address, Addresses, Floats, Ints
 from ergm.runtime.compiling.machine import keep_scalar
 from ergm.statistics.base import Change, Statistic, Term, call_change, called
-from ergm.statistics.terms import Terms, bind
+from ergm.statistics.terms import Terms
 from ergm.statistics.views import NOWHERE, Route, View
 
 _NODES_TRIED = 12

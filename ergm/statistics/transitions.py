@@ -115,7 +115,9 @@ class OverTime(Operator):
 
     def _viewed(self, inner: Term, network: Network, nodes: Network) -> Term:
         past, ((_, if_new), (if_gone, if_old)) = self.past_of(network), self.rule
-        route = _SinceLastWave(earlier=past.compiled(network), if_new=if_new, if_old=if_old - if_gone)
+        route = _SinceLastWave(
+            earlier=past.compiled(network), if_new=if_new, if_old=if_old - if_gone
+        )
         base = past.edges if if_gone else past.edges[:0]
         term = View(network, nodes, route, "", self.rule, base=base).term(inner)
         regular = inner if if_new else Zeros(inner.names).bind(network)

@@ -1,7 +1,7 @@
 """The chain of one run, as Python sees it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 import attrs
 import numpy as np
@@ -9,47 +9,17 @@ import numpy as np
 from ergm.models.bound import BoundModel
 from ergm.network.graph import Graph
 from ergm.network.network import no_edges
-from ergm.network.space import SampleSpace
 from ergm.network.tie_spells import Toggles
 from ergm.runtime.streams import Random
 from ergm.samplers.evolving import kernel
-from ergm.samplers.evolving.favoured import favoured_dyads
-from ergm.samplers.evolving.parts import formation_model
+from ergm.samplers.evolving.law import Law
 from ergm.samplers.toggling.mixture import Mixture, survey
-from ergm.samplers.toggling.proposals import Among, Births, TieNoTie, proposals_for
 from ergm.samplers.toggling.running_statistics import RunningStatistics
 from ergm.statistics.tabulation import tabulated
-from ergm.statistics.terms import Changes, Terms, Zeros
+from ergm.statistics.terms import Changes
 from ergm.statistics.transitions import PRESENT, UNION, Rule
 
 _MOST_SURVEYED = 2000
-
-
-@attrs.frozen(eq=False)
-class Law:
-    """The law of a step, whatever the wave before: terms and coefficients for each network."""
-
-    terms: Mapping[Rule, Terms]
-    coefficients: Mapping[Rule, np.ndarray]
-    space: SampleSpace
-    births: Sequence[Births]
-
-    @classmethod
-    def of(
-        cls, terms: Mapping[Rule, Terms], coefficients: Mapping[Rule, np.ndarray], space: SampleSpace
-    ) -> Law:
-        """The law with the proposals that suit it."""
-        if PRESENT not in terms and not space.dyad_independent:  # Its graph has the degrees.
-            terms = {**terms, PRESENT: Terms([Zeros(["bounds"])], space.network)}
-        coefficients = {rule: coefficients.get(rule, np.zeros(1)) for rule in terms}
-        model = formation_model(terms, coefficients, space)
-        proposals = proposals_for(model) if len(model.terms) else [TieNoTie()]
-        proposals += map(Among, favoured_dyads(model))
-        return cls(terms, coefficients, space, [each.bind(model) for each in proposals])
-
-    def at(self, coefficients: Mapping[Rule, np.ndarray]) -> Law:
-        """The same with other coefficients. Its proposals are still valid."""
-        return attrs.evolve(self, coefficients={**self.coefficients, **coefficients})
 
 
 @attrs.frozen(eq=False)
@@ -76,7 +46,7 @@ class TransitionChain:
 
     def __init__(self, law: Law, edges: np.ndarray, random: Random) -> None:
         space = law.space
-        edges = edges[np.argsort(free := space.is_free(edges), kind="stable")]
+        self._start = edges = edges[np.argsort(free := space.is_free(edges), kind="stable")]
         self.law, self.graph = law, Graph.holding(space.network, edges)
         self.graph.fixed_count = len(edges)
         self._sides = {rule: self._side(rule, edges) for rule in law.terms}
@@ -96,7 +66,9 @@ class TransitionChain:
         terms, ((_, formed), (ended, kept)) = self.law.terms[rule], rule
         is_bounded = rule == PRESENT and not self.law.space.dyad_independent
         has_graph = rule != UNION and (is_bounded or not terms.dyad_independent)
-        graph = Graph.holding(terms.network, edges if kept else no_edges()) if has_graph else self.graph
+        graph = (
+            Graph.holding(terms.network, edges if kept else no_edges()) if has_graph else self.graph
+        )
         table, others = tabulated(terms)
         columns = np.concatenate([[], *(range(len(terms))[terms.slices[k]] for k in others)])
         return kernel.Side(
@@ -117,6 +89,7 @@ class TransitionChain:
         for rule, side in self._sides.items():
             model = BoundModel(law.terms[rule], law.space, law.coefficients[rule])
             side.running.aim_at(model, self.graph.edge_count)
+        self.state.dissolution_rate, self.state.formation_rate = law.rates
         self.state.has_signs = any(side.running.has_signs for side in self._sides.values())
 
     def tune(self, tuning: Tuning) -> None:
@@ -127,14 +100,24 @@ class TransitionChain:
         for name in list(attrs.fields_dict(Tuning))[1:]:
             setattr(self.state, name, getattr(tuning, name))
 
+    def restart(self, random: Random) -> None:
+        """Go back to the network from which it set out, which is quicker than a new chain."""
+        own = (side.graph for rule, side in self._sides.items() if side.has_graph and rule[1][1])
+        edges = self.edges()
+        for graph in self.graph, *own:
+            graph.discard(edges)
+            graph.extend(self._start)
+        self.graph.fixed_count = len(self._start)
+        self.state.random, self.state.persisting = random, len(self._start) - self.state.fixed
+
     def edges(self) -> np.ndarray:
         """The ties of the last wave."""
         return self.graph.copy_edges()[: self.graph.fixed_count]
 
-    def rehearse(self, trials: int, sweeps: int, anew: bool = True) -> np.ndarray:
+    def rehearse(self, trials: int, sweeps: int, anew: bool = True, whole: bool = False) -> np.ndarray:
         """The trace of `kernel.rehearse`. With no sweeps, it only discards what has been drawn."""
         trace = np.empty((trials, sweeps, 2 + sum(map(len, self.law.terms.values()))))
-        self.graph.run(kernel.rehearse, self.state, trace, anew)
+        self.graph.run(kernel.rehearse, self.state, trace, anew, whole)
         return trace
 
     def surveyed(self) -> tuple[np.ndarray, np.ndarray]:

@@ -45,7 +45,9 @@ class Evolution:
         """The monitored values and any that `update` returned, by run and step."""
         names = dict.fromkeys(name for run in self._runs for name in run.columns)
         lacking = np.full(self.steps + 1, np.nan)
-        columns = {x: np.concatenate([r.columns.get(x, lacking) for r in self._runs]) for x in names}
+        columns = {
+            x: np.concatenate([r.columns.get(x, lacking) for r in self._runs]) for x in names
+        }
         return pd.DataFrame(columns, self._index(0))
 
     @cached_property
@@ -89,7 +91,9 @@ class Evolution:
         network, run = self.model.network, _position(run, len(self), "run")
         if run not in self._last_read:
             self._last_read.clear()
-            self._last_read[run] = TieSpells.at_start(network).after(self._runs[run].toggles, 1, network)
+            self._last_read[run] = TieSpells.at_start(network).after(
+                self._runs[run].toggles, 1, network
+            )
         return self._last_read[run]
 
     @cached_property

@@ -25,7 +25,8 @@ from ergm.statistics.edges import Edges
 from ergm.statistics.operators import expand
 from ergm.statistics.vocabulary import as_statistics
 
-_MOST_TASKS = 64
+# A constant, so that the runs do not depend on the number of threads.
+_MOST_TASKS = 48
 
 
 def evolve(
@@ -126,24 +127,24 @@ def require_one_phase(model: ERGM, counts: np.ndarray, resources: Resources) -> 
 
 
 def _run_all(process: Process, tuning: Tuning, runs: int, resources: Resources) -> list[Run]:
-    seeds, progress = split(resources.rng, runs), resources.progress
-    progress.stage("Evolving", runs * process.steps)
-    if (executor := resources.executor) is None:
-        # A user's function need not be safe on threads, and would hold the GIL anyway.
-        lanes = 1 if process.update else resources.workers
-        return threads.run_each(lambda rng: process.run(tuning, rng, progress), seeds, lanes)
-    pickled, size = executors.PickledOnce(process, [process.model.network]), -(-runs // _MOST_TASKS)
+    seeds, progress, size = split(resources.rng, runs), resources.progress, -(-runs // _MOST_TASKS)
+    executor, lanes = resources.executor, resources.lanes(runs)
+    pickled = executor and executors.PickledOnce(process, [process.model.network])
 
-    def send(first: int) -> list[Run]:
+    def run_some(first: int) -> list[Run]:
+        if executor is None:
+            return process.run_each(tuning, seeds[first : first + size], progress)
         found = executors.call(executor, _task, pickled, tuning, seeds[first : first + size])
         progress.advance(len(found) * process.steps)
         return found
 
-    tasks = threads.run_each(send, range(0, runs, size), resources.lanes(runs))
-    return [run for task in tasks for run in task]
+    # A user's function need not be safe on threads, and would hold the GIL anyway.
+    lanes = 1 if process.update and executor is None else lanes
+    progress.stage("Evolving", runs * process.steps)
+    return [run for some in threads.run_each(run_some, range(0, runs, size), lanes) for run in some]
 
 
 def _task(
     pickled: executors.PickledOnce[Process], tuning: Tuning, seeds: list[np.random.Generator]
 ) -> list[Run]:
-    return [pickled.open().run(tuning, rng, Progress()) for rng in seeds]
+    return pickled.open().run_each(tuning, seeds, Progress())

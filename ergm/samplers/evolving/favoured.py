@@ -22,7 +22,9 @@ def favoured_dyads(model: ERGM) -> list[np.ndarray]:
         return []
     sample = space.random_dyads(min(1.0, _MOST_DYADS / space.free_count), np.random.default_rng(0))
     if space.free_count > _MOST_DYADS:
-        listed = [x.change.entries(model.network) for x in unclassed if type(x.change) is MatrixChange]
+        listed = [
+            x.change.entries(model.network) for x in unclassed if type(x.change) is MatrixChange
+        ]
         dyads = np.concatenate([no_edges(), *listed])
         dyads = np.concatenate([sample, dyads[space.is_free(dyads)]])
     else:

@@ -7,6 +7,8 @@ The graph holds the ties of both waves. Its edge list has, in this order: the fi
 persist, those that have ended, and those that have formed.
 """
 
+import math
+
 import numpy as np
 
 from ergm.network.graph import Graph
@@ -62,23 +64,34 @@ class Transition(Struct):
     formations: int
     dissolutions: int
     sweeps: int
+    #: Changes that depend on no others are drawn exactly instead, by thinning a Poisson process.
+    #: Its rate is in all for formation, and for each tie for dissolution; or else it is negative.
+    formation_rate: float
+    dissolution_rate: float
     #: Those lengths hold for so many changes and edges.
     most_formed: int
     most_ended: int
     fewest_edges: int
     most_edges: int
+    is_begun: int
     is_drawn: int
     stopped_for: int
 
 
 @helper
 def _side(chain: Transition, k: int) -> Side:
-    return chain.side0 if k == 0 else chain.side1 if k == 1 else chain.side2 if k == 2 else chain.side3
+    return (
+        chain.side0 if k == 0 else chain.side1 if k == 1 else chain.side2 if k == 2 else chain.side3
+    )
 
 
-@subroutine
+@helper
 def _decide(chain: Transition, i: int, j: int, is_new: int, sign: int, ratio: float) -> bool:
-    """Whether to make a change (`sign` 1) or take it back (-1). The sides follow."""
+    """Whether to make a change (`sign` 1) or take it back (-1). The sides follow.
+
+    The `ratio` is that of Metropolis and Hastings. Where the change is drawn exactly, it is one
+    over the rate at which this dyad comes up.
+    """
     gain = 0.0
     for k in range(chain.side_count):
         side = _side(chain, k)
@@ -90,7 +103,11 @@ def _decide(chain: Transition, i: int, j: int, is_new: int, sign: int, ratio: fl
                 ratio = 0.0
             side.running.evaluate(side.changes, side.graph, i, j, 0)
             gain += side.running.gain(wide(effect < 0), 1)
-    accepted = ratio > 0 and gain == gain and is_below_exp(chain.random.uniform(), ratio, gain)
+    level = chain.random.uniform()
+    if (chain.formation_rate if is_new else chain.dissolution_rate) < 0:
+        accepted = ratio > 0 and gain == gain and is_below_exp(level, ratio, gain)
+    else:
+        accepted = level < ratio * math.log1p(math.exp(gain))
     for k in range(chain.side_count):
         side = _side(chain, k)
         effect = sign * (side.forming if is_new else side.ending)
@@ -103,9 +120,8 @@ def _decide(chain: Transition, i: int, j: int, is_new: int, sign: int, ratio: fl
 
 
 @helper
-def _try_formation(chain: Transition) -> None:
+def _try_formation(chain: Transition, is_birth: bool) -> None:
     graph, random, formed = chain.graph, chain.random, chain.graph.free_count()
-    is_birth = random.below(2) == 0
     if is_birth:
         i, j = draw(chain.mixture, graph, random)
         i, j = chain.space.orient(i, j)
@@ -116,7 +132,8 @@ def _try_formation(chain: Transition) -> None:
         i, j = graph.pop()
     else:
         return
-    odds = probability(chain.mixture, graph, i, j) * (formed + is_birth)
+    rate = chain.formation_rate if chain.formation_rate >= 0 else formed + is_birth
+    odds = probability(chain.mixture, graph, i, j) * rate
     sign, ratio = (wide(1), 1 / odds) if is_birth else (wide(-1), odds)
     if _decide(chain, i, j, wide(1), sign, ratio) == is_birth:
         graph.add(i, j)
@@ -125,26 +142,43 @@ def _try_formation(chain: Transition) -> None:
 @helper
 def _try_dissolution(chain: Transition) -> None:
     graph, random, border = chain.graph, chain.random, chain.fixed + chain.persisting
-    ends = random.below(2) == 0
+    is_exact = chain.dissolution_rate >= 0
+    ends = is_exact or random.below(2) == 0
     count, others = (chain.persisting, chain.ended) if ends else (chain.ended, chain.persisting)
-    if count:
-        place = (chain.fixed if ends else border) + random.below(count)
+    pick = random.below(count + others if is_exact else count)
+    if pick < count:
+        place = (chain.fixed if ends else border) + pick
         i, j = graph.edge(place)
         sign = wide(1) if ends else wide(-1)
-        if _decide(chain, i, j, wide(0), sign, count / (others + 1)):
+        ratio = 1 / chain.dissolution_rate if is_exact else count / (others + 1)
+        if _decide(chain, i, j, wide(0), sign, ratio):
             graph.swap_edges(place, border - ends)
             chain.persisting -= sign
             chain.ended += sign
+
+
+@helper
+def _tries(rate: float, proposals: int, is_first: int, random: Random) -> int:
+    """The moves of one kind in a sweep. An exact draw takes a Poisson number, once in a step."""
+    if rate < 0:
+        return proposals
+    count, wait = 0, -math.log(random.uniform())
+    while is_first and wait < rate:
+        count += 1
+        wait -= math.log(random.uniform())
+    return count
 
 
 @subroutine
 def _sweep(chain: Transition) -> None:
     """Sweep until the wave is one that infinite coefficients allow."""
     while not chain.graph.halted():
-        for _ in range(chain.dissolutions):
+        random, is_first, chain.is_begun = chain.random, wide(1 - chain.is_begun), 1
+        rate = chain.dissolution_rate * max(chain.persisting, 1)
+        for _ in range(_tries(rate, chain.dissolutions, is_first, random)):
             _try_dissolution(chain)
-        for _ in range(chain.formations):
-            _try_formation(chain)
+        for _ in range(_tries(chain.formation_rate, chain.formations, is_first, random)):
+            _try_formation(chain, chain.formation_rate >= 0 or random.below(2) == 0)
         counts = True
         for k in range(chain.side_count if chain.has_signs else 0):
             running = _side(chain, k).running
@@ -179,7 +213,8 @@ def _settle(chain: Transition, keeps: int) -> None:
             graph.swap_edges(graph.fixed_count - 1 - k, graph.edge_count - 1)
         graph.pop()
     graph.fixed_count = graph.edge_count
-    chain.persisting, chain.ended, chain.is_drawn = graph.edge_count - chain.fixed, 0, 0
+    chain.persisting = graph.edge_count - chain.fixed
+    chain.ended = chain.is_begun = chain.is_drawn = 0
 
 
 @compiled
@@ -206,14 +241,16 @@ def advance(chain: Transition, dyads: np.ndarray, counts: np.ndarray) -> int:
 
 
 @compiled
-def rehearse(chain: Transition, trace: np.ndarray, anew: bool) -> None:
+def rehearse(chain: Transition, trace: np.ndarray, anew: bool, whole: bool) -> None:
     """Draw the next wave several times over, each time `anew` or else going on.
 
+    Only for the `whole` wave are the exact draws made, which would hide how the chain moves.
     After each sweep, write how many ties have ended and formed, and how the statistics have moved.
     """
     for trial in range(len(trace)):
         if anew:
             _settle(chain, wide(0))
+        chain.is_begun |= not whole
         for sweep in range(trace.shape[1]):
             _sweep(chain)
             trace[trial, sweep, 0], trace[trial, sweep, 1] = chain.ended, chain.graph.free_count()

@@ -15,7 +15,7 @@ _RELAXATIONS = 7.0
 _FIRST_SWEEPS, _LEAST_ROWS, _MOST_ROWS = 32, 256, 2**15
 # The share of a job's changes to draw in trials, and the least and most of them.
 _SHARE, _LEAST_CHANGES, _MOST_CHANGES = 0.03, 1000, 20_000
-_LEAST_SURVEYED = 300
+_LEAST_SURVEYED, _EXACT_TRIALS = 300, 16
 _MOST_WORK = 2e9
 # Beyond this factor in its edges or changes, a network is measured anew.
 _DRIFT = 1.5
@@ -27,34 +27,49 @@ def measure(chain: TransitionChain, steps: float) -> np.ndarray:
     Returns the numbers of ties that ended and formed in some trials of the next step.
     """
     chain.tune(Tuning(np.ones(len(chain.law.births))))
+    counts, sweeps = np.zeros((_EXACT_TRIALS, 2)), 1
+    if any(chain.law.by_chain):
+        counts, sweeps = _measure_chain(chain, steps)
+    if (exact := ~np.array(chain.law.by_chain)).any():
+        drawn = chain.rehearse(_EXACT_TRIALS, 1, whole=True)[:, 0, :2]
+        counts = np.where(exact, np.resize(drawn, counts.shape), counts)
+    ended, formed = (_DRIFT * counts.mean(axis=0) + 6 * counts.std(axis=0) + 8).astype(int).tolist()
+    edges = chain.graph.fixed_count
+    slack = 4 * math.sqrt(edges) + 10
+    tuning = attrs.evolve(
+        chain.tuning,
+        sweeps=sweeps,
+        most_formed=formed,
+        most_ended=ended,
+        fewest_edges=int(edges / _DRIFT - slack),
+        most_edges=int(edges * _DRIFT + slack),
+    )
+    chain.tune(tuning)
     chain.rehearse(1, 0)
-    changes = _size_sweeps(chain)
+    return counts
+
+
+def _measure_chain(chain: TransitionChain, steps: float) -> tuple[np.ndarray, int]:
+    """The counts of changes once the chain has settled, and the sweeps that it takes."""
+    chain.rehearse(1, 0)
+    changes, sweeps = _size_sweeps(chain), _FIRST_SWEEPS
     if len(chain.law.births) > 1:
         _weigh_proposals(chain)
     wanted = np.clip(_SHARE * steps * changes, _LEAST_CHANGES, _MOST_CHANGES) / (changes + 4)
-    sweeps = _FIRST_SWEEPS
-    while True:
-        # Every tie is offered for dissolution several times, so that no frail kind is missed.
-        rows = max(_LEAST_ROWS, 8 * chain.state.persisting / chain.tuning.dissolutions)
-        trials = max(2, math.ceil(min(max(rows, wanted * _FIRST_SWEEPS), _MOST_ROWS) / sweeps))
-        trace = chain.rehearse(trials, sweeps)
+    # Every tie is offered for dissolution several times, so that no frail kind is missed.
+    offers = 8 * chain.state.persisting * chain.law.by_chain[0]
+    while sweeps <= _MOST_ROWS and sweeps * chain.tuning.work <= _MOST_WORK:
+        rows = max(_LEAST_ROWS, offers / chain.tuning.dissolutions, wanted * _FIRST_SWEEPS)
+        trace = chain.rehearse(max(2, math.ceil(min(rows, _MOST_ROWS) / sweeps)), sweeps)
         if length := _length(trace):
-            break
+            return trace[:, sweeps // 2 :, :2].reshape(-1, 2), length
         _size_sweeps(chain)
         sweeps *= 2
-        if sweeps > _MOST_ROWS or sweeps * chain.tuning.work > _MOST_WORK:
-            raise ConvergenceError(
-                f"The chain that draws one step had not settled after {sweeps // 2:,} sweeps. The "
-                "model may be close to degenerate: weaken its coefficients, or replace triangles "
-                "and stars by gwesp and gwdegree."
-            )
-    counts, edges = trace[:, sweeps // 2 :, :2].reshape(-1, 2), chain.graph.fixed_count
-    ended, formed = (_DRIFT * counts.mean(axis=0) + 6 * counts.std(axis=0) + 8).astype(int).tolist()
-    slack = 4 * math.sqrt(edges) + 10
-    bounds = {"fewest_edges": int(edges / _DRIFT - slack), "most_edges": int(edges * _DRIFT + slack)}
-    chain.tune(attrs.evolve(chain.tuning, sweeps=length, most_formed=formed, most_ended=ended, **bounds))
-    chain.rehearse(1, 0)
-    return counts
+    raise ConvergenceError(
+        f"The chain that draws one step had not settled after {sweeps // 2:,} sweeps. The model may "
+        "be close to degenerate: weaken its coefficients, or replace triangles and stars by gwesp "
+        "and gwdegree."
+    )
 
 
 def _size_sweeps(chain: TransitionChain) -> float:

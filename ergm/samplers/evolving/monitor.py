@@ -22,6 +22,13 @@ class Follower:
     def __init__(self, terms: Terms, edges: np.ndarray) -> None:
         self.terms = terms
         self._graph, self._changes, self.values = terms.build(edges)
+        self._start = edges, self.values.copy()
+
+    def restart(self, edges: np.ndarray) -> None:
+        """Go back to the first graph, from the one with these edges."""
+        self._graph.discard(edges)
+        self._graph.extend(self._start[0])
+        self.values[:] = self._start[1]
 
     def follow(self, toggles: Toggles) -> np.ndarray:
         """For each step, the statistics once its ties have ended, and once the new have formed."""
@@ -41,6 +48,11 @@ class Monitor:
         self._has_ages = len(terms.parts) < len(statistics)
         self._follower = Follower(terms, ties.dyads)
 
+    def restart(self, edges: np.ndarray, ties: TieSpells) -> None:
+        """Go back from these edges to the `ties` with which it began."""
+        self._follower.restart(edges)
+        self._ties = ties
+
     def on(self, network: Network, edges: np.ndarray) -> Monitor:
         """The monitor of the same ties, which are these, on nodes with other attributes."""
         ties = self._ties if self._has_ages else attrs.evolve(self._ties, dyads=edges)
@@ -58,7 +70,9 @@ class Monitor:
             self._ties = spells.at(steps.stop - 1)
         return self._columns(self._follower.follow(toggles)[:, 1], spells, steps)
 
-    def _columns(self, values: np.ndarray, spells: TieSpells, steps: range) -> dict[str, np.ndarray]:
+    def _columns(
+        self, values: np.ndarray, spells: TieSpells, steps: range
+    ) -> dict[str, np.ndarray]:
         terms, pairs = self._follower.terms, list[tuple[str, np.ndarray]]()
         places = iter(zip(terms.parts, terms.slices))
         for statistic in self._statistics:

@@ -1,7 +1,7 @@
 """A model of the next wave, taken apart by the network that each term looks at."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import attrs
@@ -9,9 +9,7 @@ import numpy as np
 
 from ergm.errors import InputError, listing
 from ergm.models.base import ERGM
-from ergm.models.bound import BoundModel
 from ergm.network.network import Network
-from ergm.network.space import SampleSpace
 from ergm.statistics.base import Statistic
 from ergm.statistics.terms import Terms, bind
 from ergm.statistics.transitions import PRESENT, Rule, over_time
@@ -107,13 +105,3 @@ class Parts:
         for part in self.parts:
             groups[part.rule].append(part)
         return groups
-
-
-def formation_model(
-    terms: Mapping[Rule, Terms], coefficients: Mapping[Rule, np.ndarray], space: SampleSpace
-) -> BoundModel:
-    """The terms that a new tie changes, by which proposals are chosen."""
-    rules = [rule for rule in terms if rule[0][1]]
-    statistics = [each for rule in rules for each in terms[rule].statistics]
-    joint = Terms(statistics, space.network, [x for rule in rules for x in terms[rule].parts])
-    return BoundModel(joint, space, np.concatenate([[], *(coefficients[rule] for rule in rules)]))

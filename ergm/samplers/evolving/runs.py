@@ -13,7 +13,8 @@ from ergm.network.network import Network
 from ergm.network.tie_spells import TieSpells, Toggles
 from ergm.runtime.progress import Progress
 from ergm.runtime.streams import Random
-from ergm.samplers.evolving.chain import Law, TransitionChain, Tuning
+from ergm.samplers.evolving.chain import TransitionChain, Tuning
+from ergm.samplers.evolving.law import Law
 from ergm.samplers.evolving.lengths import measure
 from ergm.samplers.evolving.monitor import Monitor, terms_without_ages
 from ergm.samplers.evolving.parts import Parts
@@ -42,11 +43,15 @@ class Stepper:
 
     def __init__(self, chain: TransitionChain, tuning: Tuning, steps: int) -> None:
         self.chain, self._steps, self.proposals = chain, steps, 0
+        self._measured_for = chain.law.by_chain
         chain.tune(tuning)
         self._interval = self._due = max(_STEPS_PER_MEASURE, int(_WORK_PER_MEASURE / tuning.work))
 
     def advance(self, steps: int) -> Iterator[Toggles]:
         """Take so many steps, in parts."""
+        if (methods := self.chain.law.by_chain) != self._measured_for:
+            self._measured_for = methods
+            measure(self.chain, self._steps)
         while steps:
             tuning = self.chain.tuning
             wanted = min(steps, self._due, 1 + int(_WORK_PER_REPORT / tuning.work))
@@ -89,7 +94,9 @@ class Process:
     @cached_property
     def first(self) -> tuple[Law, Terms]:
         """The law of the first step, and the monitor's terms."""
-        return self._law(self.parts.network, 0), terms_without_ages(self.monitored, self.parts.network)
+        return self._law(self.parts.network, 0), terms_without_ages(
+            self.monitored, self.parts.network
+        )
 
     def _law(self, network: Network, step: int) -> Law:
         space = attrs.evolve(self.model.space, network=network)
@@ -100,10 +107,25 @@ class Process:
         """A chain at the start."""
         return TransitionChain(self.first[0], self.model.network.edges, Random.seeded_by(rng))
 
-    def run(self, tuning: Tuning, rng: np.random.Generator, progress: Progress) -> Run:
-        """Take all the steps."""
-        stepper, ties = Stepper(self.chain(rng), tuning, self.steps), TieSpells.at_start(self.model.network)
-        monitor = Monitor(self.monitored, self.first[1], ties)
+    def run_each(
+        self, tuning: Tuning, seeds: Sequence[np.random.Generator], progress: Progress
+    ) -> list[Run]:
+        """A run for each seed, one after another."""
+        ties, runs = TieSpells.at_start(self.model.network), list[Run]()
+        for rng in seeds:
+            if not runs or self.update:
+                chain, monitor = self.chain(rng), Monitor(self.monitored, self.first[1], ties)
+            else:
+                monitor.restart(chain.edges(), ties)
+                chain.restart(Random.seeded_by(rng))
+                if not self.parts.is_steady:
+                    chain.follow(self.first[0])
+            runs.append(self._run(Stepper(chain, tuning, self.steps), monitor, rng, progress))
+        return runs
+
+    def _run(
+        self, stepper: Stepper, monitor: Monitor, rng: np.random.Generator, progress: Progress
+    ) -> Run:
         updater = self.update and Updater(self.update, self.parts.network, rng)
         rows, log, history, step = [(0, monitor.now(0))], [], list[Edits](), 0
         stride = self.steps if self.parts.is_steady and not updater else 1
@@ -113,7 +135,11 @@ class Process:
                 chain.follow(chain.law.at(self.parts.coefficients(self.model.parameters, step)))
             for toggles in stepper.advance(stride):
                 rows.append((step + 1, monitor.follow(toggles, step + 1)))
-                log.append(toggles if self.keeps_ties else Toggles(toggles.dyads[:0].copy(), toggles.counts))
+                log.append(
+                    toggles
+                    if self.keeps_ties
+                    else Toggles(toggles.dyads[:0].copy(), toggles.counts)
+                )
                 step += len(toggles.counts)
                 progress.advance(len(toggles.counts))
             if updater:
@@ -135,7 +161,9 @@ class Process:
 
 def _with(returned: Any, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     for name in returned.keys() & columns.keys():
-        raise InputError(f"update returned {name!r}, which is also monitored. Give it another name.")
+        raise InputError(
+            f"update returned {name!r}, which is also monitored. Give it another name."
+        )
     return columns | {name: np.array([value]) for name, value in returned.items()}
 
 

@@ -105,4 +105,6 @@ def edited(network: Network, history: Sequence[Edits]) -> Network:
             columns[name] = list(network.attributes.get(name, [ABSENT] * network.n))
         for place, value in zip(places.tolist(), values):
             columns[name][place] = ABSENT if is_missing(value) else value
-    return attrs.evolve(network, attributes={**network.attributes, **columns}) if columns else network
+    return (
+        attrs.evolve(network, attributes={**network.attributes, **columns}) if columns else network
+    )

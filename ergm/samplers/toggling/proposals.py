@@ -11,6 +11,7 @@ from ergm.errors import one_of
 from ergm.models.base import ERGM
 from ergm.models.dyad_classes import DyadClasses
 from ergm.network.graph import IN, OUT, Graph
+from ergm.network.network import Network
 from ergm.network.past import DyadSet
 from ergm.runtime.compiling import Floats, Ints, Pluggable, compiled, helper
 from ergm.runtime.compiling.machine import wide
@@ -199,6 +200,18 @@ class _ByClass(Births):
 
     def probability(self, graph: Graph, i: int, j: int) -> float:
         return self.probabilities[self.codes[i] * self.class_count + self.codes[j]]
+
+
+def chances_of(births: Births, network: Network, dyads: np.ndarray) -> np.ndarray:
+    """The probability with which a proposal that looks at no tie draws each of these dyads."""
+    if isinstance(births, _ByClass):
+        tails, heads = births.codes[dyads].T
+        return births.probabilities[tails * births.class_count + heads]
+    assert isinstance(births, _Listed | _AnyPair)
+    every = (
+        1 / births.count if isinstance(births, _Listed) else (2 - network.directed) / network.n**2
+    )
+    return np.full(len(dyads), every)
 
 
 def _by_class(classes: DyadClasses, odds: np.ndarray) -> Births:
