@@ -32,8 +32,10 @@ lazy from ergm.models.mean_field import MeanField
 lazy from ergm.models.phase_diagram import PhaseDiagram, phase_diagram
 lazy from ergm.models.temporal import TemporalModel
 lazy from ergm.models.two_star.model import TwoStarModel
+lazy from ergm.network.egos import EgoSample
 lazy from ergm.network.series import NetSeries, read_series
 lazy from ergm.reading.networks import read_network
+lazy from ergm.samplers.annealing import anneal
 lazy from ergm.samplers.auxiliary.gibbs import AuxiliaryGibbs
 lazy from ergm.samplers.base import Chain, Sampler
 lazy from ergm.samplers.draws import Draws

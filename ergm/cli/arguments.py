@@ -39,12 +39,19 @@ _COMMANDS = {
         f"{_FIT_EXAMPLE} --report fit.html",
         'ergm fit arcs.csv "edges + mutual" --directed --seed 1 --save fit.ergm',
         'ergm fit edges.csv "edges + offset(triangle)" --offsets -inf --json',
+        'ergm fit waves.csv "Form(~edges + mutual) + Persist(~edges)" --directed',
+        'ergm fit 500 "edges + concurrent" --targets 175 110',
     ),
     "sample": (
         "draw graphs from a model",
         "ergm sample fit.ergm --draws 10 --graphs simulated",
         "ergm sample --two-star 1000 0.25 0.25 --plot degrees.png",
         'ergm sample 30 "edges + triangle" --coefficients -2 0.1 --csv',
+    ),
+    "evolve": (
+        "follow a network through time",
+        "ergm evolve fit.ergm --steps 50 --runs 100 --plot runs.png",
+        'ergm evolve 500 "Form(~edges) + Persist(~edges)" --coefficients -9 3 --steps 200 --csv',
     ),
     "gof": (
         "compare a network with graphs drawn from its fitted model",
@@ -128,10 +135,13 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
         _add_subject(parser, name)
         if name in ("fit", "gof"):
             _add_fitting(parser.add_argument_group("fitting"))
+            _add_summaries(parser.add_argument_group("fitting to summaries of a network"))
             _add_table(parser.add_argument_group("the table of coefficients"))
             _add_checking(parser.add_argument_group("checking the fit"))
         elif name == "sample":
             _add_sampling(parser.add_argument_group("sampling"))
+        elif name == "evolve":
+            _add_evolving(parser.add_argument_group("the runs"))
         elif name == "phase":
             _add_diagram(parser.add_argument_group("the phase diagram"))
         _add_running(parser.add_argument_group("output and running"), name)
@@ -151,6 +161,7 @@ def _add_subject(parser: _Parser, command: str) -> None:
     if command != "gof":
         forms[1:] = "NETWORK FORMULA --coefficients C [C ...]", "--two-star N THETA1 THETA2"
         explanation += "; or a number of nodes"
+    forms = forms[:2] if command == "evolve" else forms
     parser.usage = "\n       ".join(f"%(prog)s {form} [options]" for form in forms)
     needed = None if command == "gof" else "?"
     add("input", metavar="SAVED_FIT | NETWORK", nargs=needed, help=explanation)
@@ -159,6 +170,7 @@ def _add_subject(parser: _Parser, command: str) -> None:
         add = parser.add_argument_group("the model").add_argument
         add("--coefficients", metavar="C", nargs="+", type=float, help="one for each statistic")
         _add_constraints(add)
+    if command in ("sample", "phase"):
         names = "N", "THETA1", "THETA2"
         add("--two-star", metavar=names, nargs=3, type=float, help="a two-star model on N nodes")
 
@@ -185,6 +197,26 @@ def _add_fitting(group: Any) -> None:
     add("--start", metavar="SAVED_FIT", type=_path, help="begin the search at an earlier fit")
     add("--time-limit", metavar="SECONDS", type=float, help="give up after this long")
     add("--save", metavar="FILE", type=_path, help="keep the fit, for 'ergm gof' and 'ergm sample'")
+
+
+def _add_summaries(group: Any) -> None:
+    add, several = group.add_argument, {"metavar": "X", "nargs": "+", "type": float}
+    add("--targets", **several, help="mean statistics; NETWORK may then be a number of nodes")
+    add("--duration", **several, help="the mean steps that ties last, for a process in equilibrium")
+    add("--alters", metavar="FILE", help="the partners in a survey; NETWORK is then its egos")
+    add("--alter-ties", metavar="FILE", help="the ties among each ego's alters")
+    add("--ego-id", metavar="COLUMN", help="the column that names the ego in these tables")
+    add("--survey-weights", metavar="COLUMN", help="the column of the egos' weights")
+    add("--population", metavar="N", type=_count(1), help="how many people the egos stand for")
+
+
+def _add_evolving(group: Any) -> None:
+    add = group.add_argument
+    add("--steps", metavar="N", type=_count(1), required=True, help="the waves to draw in a run")
+    add("--runs", metavar="N", type=_count(1), help="independent runs (default: 1)")
+    add("--monitor", metavar="FORMULA", help='what to record, such as "edges + mean.age"')
+    add("--spells", metavar="FILE", type=_path, help="write each tie's onset and end, as CSV")
+    add("--plot", metavar="FILE", type=_path, help="draw the statistics (.png, .pdf or .svg)")
 
 
 def _add_table(group: Any) -> None:
@@ -234,9 +266,10 @@ def _add_running(group: Any, command: str) -> None:
     for name in ("json", "csv"):
         text = f"print {name.upper()}, not a table"
         formats.add_argument(flag(name), dest="format", action="store_const", const=name, help=text)
-    if command in ("fit", "gof", "sample"):
+    if command in ("fit", "gof", "sample", "evolve"):
         add("--seed", metavar="N", type=_count(0), help="makes the run repeatable")
         add("--workers", metavar="N", type=_count(1), help="threads (default: one for each core)")
+    if command in ("fit", "gof", "sample"):
         add("--checkpoint", metavar="FOLDER", type=_path, help="lets a stopped run resume")
     add("-q", "--quiet", action="store_true", help="show only results, warnings and errors")
     add("--traceback", action="store_true", help="show where an error arose, for a bug report")
@@ -245,6 +278,8 @@ def _add_running(group: Any, command: str) -> None:
 def _add_reading(group: Any) -> None:
     add = group.add_argument
     add("--nodes", metavar="FILE", help="a table of all nodes and their attributes")
+    text = "the next wave of a series whose first is NETWORK; may be repeated"
+    add("--wave", metavar="FILE", action="append", help=text)
     text = "values for pairs of nodes, for edgecov('NAME'); may be repeated"
     add("--covariate", dest="covariates", metavar="NAME=FILE", action=_AddCovariate, help=text)
     for name, yes, opposite, no in (
@@ -274,7 +309,7 @@ def _add_reading(group: Any) -> None:
     add("--reference", metavar="LAW", help=text + "'Unif(0, 1)' or StdNormal")
     several = {"metavar": "VALUE", "action": "append"}
     add("--relation", **several, help="which of several relations to read, or 'all'")
-    add("--time", **several, help="which wave or time to read, or 'all'")
+    add("--time", **several, help="which wave or time to read, or 'all'; for a series, each wave")
     add("--repeats", choices=RULES, help="how to combine the weights of a repeated tie")
     for name, state in (
         ("unobserved", "were not observed"),

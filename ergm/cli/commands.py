@@ -9,6 +9,7 @@ lazy import pandas as pd
 import ergm
 from ergm.cli.arguments import SAMPLERS, TABLE_OPTIONS
 from ergm.cli.destinations import write_picture
+from ergm.cli.evolving import evolve
 from ergm.cli.printing import Blocks, Record, show
 from ergm.cli.report import origin_of, write_report
 from ergm.cli.session import Session
@@ -103,7 +104,7 @@ def phase(session: Session) -> None:
 
 
 COMMANDS: dict[str, Callable[[Session], None]] = {
-    command.__name__: command for command in (summary, fit, gof, sample, phase)
+    command.__name__: command for command in (summary, fit, gof, sample, evolve, phase)
 }
 
 

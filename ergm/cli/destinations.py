@@ -19,7 +19,7 @@ _PICTURES = ".png", ".pdf", ".svg"
 
 def check_destinations(session: Session) -> None:
     """Refuse outputs that cannot be written, or that would destroy an input or each other."""
-    outputs = session.given("save", "report", "plot", "graphs")
+    outputs = session.given("save", "report", "plot", "graphs", "spells")
     taken = dict.fromkeys(session.inputs, "an input")
     for name, path in outputs.items():
         request = f"{flag(name)} {path}"

@@ -39,9 +39,7 @@ def show(session: Session, text: Blocks, rows: Sequence[Record], document: Recor
             whole = {**document, "warnings": session.warnings}
             print(json.dumps(_for_json(whole), indent=2, allow_nan=False))
         elif session.arguments.format == "csv":
-            writer = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-            writer.writerow(map(_for_csv, rows[0]))
-            writer.writerows(map(_for_csv, row.values()) for row in rows)
+            write_csv(sys.stdout, list(rows[0]), rows)
             # A CSV file has no place for them, and they must not be lost.
             for note in document.get("notes", ()):
                 if note not in session.warnings:
@@ -51,6 +49,13 @@ def show(session: Session, text: Blocks, rows: Sequence[Record], document: Recor
         sys.stdout.flush()
     except BrokenPipeError:
         session.pipe_closed = True  # The files that were asked for are still written.
+
+
+def write_csv(file: Any, header: Sequence[str], rows: Sequence[Record]) -> None:
+    """Write rows so that a spreadsheet reads numbers as numbers and text as text."""
+    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerow(map(_for_csv, header))
+    writer.writerows(map(_for_csv, row.values()) for row in rows)
 
 
 def _plain(number: Any) -> int | float:

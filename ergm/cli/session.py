@@ -42,7 +42,8 @@ class Session:
         """The files that the command reads."""
         given = (
             self.arguments.input,
-            self.arguments.nodes,
+            *self.given("nodes", "alters", "alter_ties").values(),
+            *(self.arguments.wave or ()),
             *(self.arguments.covariates or {}).values(),
         )
         paths = (Path(name).expanduser() for name in given if name is not None)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 import ergm
 from ergm.cli.arguments import TABLE_OPTIONS
@@ -18,23 +19,67 @@ from ergm.reading.options import READING_OPTIONS
 lazy from ergm.diagnostics.features import read_features
 lazy from ergm.inference.results.table_style import TableStyle
 lazy from ergm.models.specification import Specification
+lazy from ergm.models.temporal import wave_after
 lazy from ergm.reading.cells import workbooks
 lazy from ergm.reading.networks import read_ties
+lazy from ergm.reading.waves import read_waves
 lazy from ergm.statistics.response import Response
+lazy from ergm.statistics.transitions import is_temporal
+lazy from ergm.statistics.vocabulary import as_statistics
 
-_READING = *READING_OPTIONS, "reference"
-_FITTING = "method", "sandwich", "constraints", "offsets", "taper", "start", "time_limit"
+_READING = *READING_OPTIONS, "reference", "wave"
+_SUMMARIES = "targets", "duration", "population"
+_FITTING = (
+    "method",
+    "sandwich",
+    "constraints",
+    "offsets",
+    "taper",
+    "start",
+    "time_limit",
+    *_SUMMARIES,
+)
+_SURVEY = "alters", "alter_ties", "ego_id", "survey_weights"
 _BAYESIAN = "prior_mean", "prior_sd", "posterior_draws"
 
 
 def network_of(session: Session) -> Network:
-    """The network in the user's files."""
+    """The network in the user's files; all its waves, if the formula is about change."""
+    is_series = _is_temporal(session) and not session.given("coefficients", "targets", "duration")
+    if is_series or session.arguments.wave:
+        return _series_of(session)
     response = _response_of(session)
     options = session.given(*READING_OPTIONS) | {"response": response.name}
     ties = read_ties(session.arguments.input, **options)
     session.description = with_flags(ties.description)
     session.say(session.description)
     return response.read(from_ties(ties))
+
+
+def _is_temporal(session: Session) -> bool:
+    return is_temporal(as_statistics(session.arguments.formula))
+
+
+def _series_of(session: Session) -> Network:
+    arguments, options = session.arguments, session.given(*READING_OPTIONS)
+    refuse_unused(session, ["response", "reference"], "on a series, whose ties are binary")
+    source = [arguments.input, *arguments.wave] if arguments.wave else arguments.input
+    found = read_waves(source, options.pop("time", None), **options)
+    session.description = with_flags(found.description)
+    session.say(session.description)
+    return ergm.NetSeries([from_ties(wave) for wave in found.waves], found.times).transitions
+
+
+def _survey_of(session: Session) -> Any:
+    arguments, of_text = session.arguments, ("separator", "decimal", "encoding", "na")
+    refuse_unused(session, [x for x in _READING if x not in of_text], "on a survey")
+    options = session.given("alter_ties", "ego_id", *of_text)
+    sample = ergm.EgoSample(
+        arguments.input, arguments.alters, weights=arguments.survey_weights, **options
+    )
+    session.description = f"Read {len(sample):,} egos and {len(sample.owners):,} alters."
+    session.say(session.description)
+    return sample
 
 
 def _response_of(session: Session) -> Response:
@@ -49,12 +94,23 @@ def fit_of(session: Session) -> ergm.Fit:
         fit = _saved_fit(session)
         _check_requests(session, fit.specification)
         return fit
-    specification = Specification(network_of(session), arguments.formula)
-    _check_requests(session, specification)
     options = session.given(*_FITTING, "chains") | _bayesian_options(session) | session.running
     if arguments.start is not None:
         options["start"] = ergm.load(arguments.start)
-    return ergm.fit(specification.network, specification.statistics, **options)
+    if arguments.duration is not None and len(arguments.duration) == 1:
+        options["duration"] = arguments.duration[0]
+    if arguments.alters is not None:
+        return ergm.fit(_survey_of(session), arguments.formula, **options)
+    refuse_unused(session, _SURVEY, "without --alters")
+    network = _nodes_of(session) if arguments.targets else network_of(session)
+    is_process = _is_temporal(session) and network.past is None
+    _check_requests(
+        session,
+        Specification(
+            wave_after(network.having(network.edges)) if is_process else network, arguments.formula
+        ),
+    )
+    return ergm.fit(network, arguments.formula, **options)
 
 
 def _bayesian_options(session: Session) -> dict[str, Any]:
@@ -89,7 +145,7 @@ def model_of(session: Session) -> ergm.Fit | ergm.ERGM:
             "Give the formula's --coefficients; or estimate them with 'ergm fit --save FILE', "
             "and pass that file."
         )
-    return ergm.GeneralModel(
+    return (ergm.TemporalModel if _is_temporal(session) else ergm.GeneralModel)(
         _nodes_of(session), arguments.formula, arguments.coefficients, arguments.constraints
     )
 
@@ -106,6 +162,16 @@ def _nodes_of(session: Session) -> Network:
     given = session.arguments.input
     if not given.isdecimal() or Path(given).is_file():
         return network_of(session)
+    if session.arguments.nodes is not None:
+        no_ties = pd.DataFrame({"source": [], "target": []})
+        network = _response_of(session).read(
+            from_ties(read_ties(no_ties, **session.given(*READING_OPTIONS)))
+        )
+        if network.n != int(given):
+            raise InputError(
+                f"{session.arguments.nodes} lists {network.n:,} nodes, and not {given}."
+            )
+        return network
     refuse_unused(
         session, sorted({*READING_OPTIONS} - {"directed", "response"}), "on a number of nodes"
     )
@@ -123,7 +189,7 @@ def _saved_fit(session: Session) -> ergm.Fit:
             f"{path} {problem}. Give a file written by 'ergm fit --save', or a network and a "
             "formula."
         )
-    unused = *_READING, *_FITTING, *_BAYESIAN, "coefficients"
+    unused = *_READING, *_FITTING, *_BAYESIAN, *_SURVEY, "coefficients"
     refuse_unused(session, unused, "on a saved fit")
     fit = ergm.load(path)
     if not isinstance(fit, ergm.Fit):

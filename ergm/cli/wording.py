@@ -17,6 +17,12 @@ _SWITCHES = {
     "sandwich=True": "--sandwich",
 }
 _ADVICE = {
+    "as in times=[": "with --time for each, as in [",
+    "with times=[...]": "with --time",
+    "Fit an ergm.NetSeries, or pass duration=, or make an ergm.TemporalModel.": (
+        "Give several waves, or pass duration=."
+    ),
+    "alter_ties to EgoSample": "--alter-ties",
     "compute_log_likelihood()": "--log-likelihood",
     "Pass a graph whose nodes carry it.": "Pass a node table that has it, with --nodes.",
     " Pair such options with the covariate, as in covariates={'km': (data, {'header': True})}.": (
@@ -29,7 +35,7 @@ _ADVICE = {
 _WITH_VALUES = (
     "nodes|layout|source|target|weight|node_id|separator|decimal|encoding|sheet|nodes_sheet|na|"
     "response|reference|relation|time|repeats|unobserved|impossible|forced|"
-    "method|offsets|constraints|draws|chains|burn_in|thin|workers|taper"
+    "method|offsets|constraints|draws|chains|burn_in|thin|workers|taper|duration|population|ego_id"
 )
 # Quoted text is the user's own, so it is matched first and left as it is.
 _OPTION = re.compile(

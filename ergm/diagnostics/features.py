@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from ergm.diagnostics.changes import change_features
 from ergm.diagnostics.structure import Feature, Specimen, Values, structural_features
 from ergm.diagnostics.value_features import value_features
 from ergm.errors import InputError, listing, suggestion
@@ -39,6 +40,7 @@ def read_features(
     if network.is_valued:
         unusual = {name for name in known if not (network.has_zeros and "degree" in name)}
         known = value_features(network) | known
+    known |= change_features(network)
     known["model"] = _of_terms("Model statistics", model, groups)
     if isinstance(given, str) and (left_out := _LEFT_OUT.findall(given)):
         rest = _LEFT_OUT.sub("", given).strip("~+ ") or None

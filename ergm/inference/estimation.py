@@ -30,10 +30,10 @@ from ergm.inference.mcmle.estimator import by_simulation
 from ergm.inference.mcmle.failures import lawless_estimate
 from ergm.inference.problem import Estimate, Problem
 from ergm.inference.results.fit import Fit
+from ergm.inference.summaries.choice import Summaries
 from ergm.inference.tapering import by_tapering, tapered
 from ergm.inference.two_star.estimator import by_two_star
 from ergm.inference.uninformed import without_uninformed
-from ergm.models.pooling import specification_for
 from ergm.models.valued.existence import divergence
 from ergm.runtime import threads
 from ergm.runtime.resources import CHAINS, Resources
@@ -56,6 +56,9 @@ def fit(
     method: str = "mle",
     constraints: Any = None,
     offsets: Any = None,
+    targets: Any = None,
+    duration: Any = None,
+    population: int | None = None,
     taper: float | None = None,
     start: Any = None,
     time_limit: float | None = None,
@@ -74,7 +77,7 @@ def fit(
     Parameters
     ----------
     graph
-        The network, or a list of networks that share the coefficients.
+        The network, a list of networks that share the coefficients, a `NetSeries` or an `EgoSample`.
     statistics
         A formula, or a list of statistics.
     response
@@ -91,6 +94,14 @@ def fit(
         A formula such as ``"bd(maxout=3)"``, or objects from `ergm.constraints`.
     offsets
         The fixed coefficients of the ``offset(...)`` terms, in order or by name.
+    targets
+        Mean statistics to fit, in order or by name, in place of those of `graph`. That then gives
+        only the nodes, and may be their number.
+    duration
+        Fit a process whose ties last so many steps on average, and whose equilibrium has the
+        `targets` for the terms in `Form`. With several terms in `Persist`, give one for each.
+    population
+        For an `EgoSample`, the size of the population that it comes from.
     taper
         Fit a tapered model, which has no distant phase. The standard deviation of a dyad-dependent
         statistic is held to about this many times the root of its observed value; 2 is usual.
@@ -136,12 +147,16 @@ def fit(
         raise InputError("sandwich=True corrects the errors of method='mple'; others need none.")
     if taper is not None and method != "mle":
         raise InputError("taper belongs to method='mle'. Leave out one of the two.")
-    specification = specification_for(
-        graph, statistics, constraints, Response.of(response, reference)
-    )
+    ties, summaries = Response.of(response, reference), Summaries(targets, duration, population)
+    problem = summaries.problem(graph, statistics, constraints, offsets, ties)
+    specification = problem.specification
+    if not problem.observation.is_graph and (method != "mle" or taper is not None):
+        raise InputError(
+            "Targets, durations and surveys are fitted by method='mle', without a taper. The other "
+            "ways need the network itself."
+        )
     if specification.tangents and (method == "bayes" or taper is not None):
         raise InputError("A nonlinear or bounded Curve takes no prior or taper. Use method='mle'.")
-    problem = Problem.of(specification, offsets)
     problem.observation.require_information()
     problem = problem if taper is None else tapered(problem, taper)
     problem.log.start = read_start(start, specification.names)
@@ -160,7 +175,8 @@ def fit(
         solve = partial(_estimate, method=method, resources=resources)
         if taper is not None:
             solve = partial(by_tapering, solve, resources=resources)
-        estimate = along_curves(partial(without_uninformed, solve), problem)
+        solve = partial(along_curves, partial(without_uninformed, solve))
+        estimate = problem.observation.solve(solve, problem, resources)
         if sandwich and estimate.naive:
             estimate = with_sandwich(estimate, resources)
     if estimate.degeneracy:

@@ -48,7 +48,14 @@ def log_likelihood(
 
 def log_likelihood_of(estimate: Estimate, resources: Resources, error: float | None) -> LogValue:
     """The log-likelihood of an estimate whose chains are gone."""
-    return log_likelihood(estimate.problem, _chains_for(estimate, resources), error)
+    found = log_likelihood(estimate.problem, _chains_for(estimate, resources), error)
+    return of_data(estimate.problem, found)
+
+
+def of_data(problem: Problem, likelihood: LogValue) -> LogValue:
+    """The log-likelihood of the data, from that of a network which may only stand for them."""
+    gain = problem.model.weights @ problem.observation.gap(problem.model)
+    return LogValue(likelihood.value + float(gain), likelihood.se)
 
 
 def likelihood_difference(

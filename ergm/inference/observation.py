@@ -1,7 +1,7 @@
 """What the data say about the graph. Estimators read the data through this alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,9 +11,11 @@ import numpy as np
 from ergm.errors import InputError
 from ergm.models.base import ERGM
 from ergm.models.bound import BoundModel, on_space, with_terms
+from ergm.models.design import AnyDesign
 from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.responses import require_no_gaps
 from ergm.network.space import SampleSpace
+from ergm.reporting.tables import Row
 from ergm.runtime.resources import Resources
 from ergm.samplers.running.persistent import PersistentChains, Sample
 from ergm.samplers.sample import sample
@@ -26,6 +28,9 @@ class Observation(ABC):
 
     #: Whether the data give the statistics, and so show whether one is as extreme as can be.
     gives_statistics: ClassVar[bool]
+    #: Whether the network of the `space` is the data, and how messages refer to the data.
+    is_graph: ClassVar[bool] = True
+    where: ClassVar[str] = "in the observed network"
 
     space: SampleSpace
 
@@ -53,6 +58,42 @@ class Observation(ABC):
         """A graph of the model's support that matches the data, if any does."""
         return EdgeList(self.space.network, self.space.network.edges)
 
+    def solve(self, solver: Callable[[Any], Any], problem: Any, resources: Resources) -> Any:
+        """The estimate of a problem with these data, for which they may first prepare it."""
+        return solver(problem)
+
+    def statistics(self, model: ERGM) -> np.ndarray:
+        """The statistics that the data give, with unobserved dyads as absent."""
+        return model.terms.observed
+
+    def gap(self, model: ERGM) -> np.ndarray:
+        """Those less the statistics of the network."""
+        return self.statistics(model) - model.terms.observed
+
+    def refuse_beyond(self, model: ERGM, columns: np.ndarray) -> None:
+        """Raise, as these statistics of the data lie further out than those of any graph."""
+        raise NotImplementedError
+
+    def completed(self, design: AnyDesign, model: ERGM) -> AnyDesign:
+        """The design of the network in a dyad-independent model, as one of the data."""
+        return design
+
+    def listed(self, model: ERGM, table: np.ndarray) -> np.ndarray | None:
+        """Given the statistics of all graphs, a row for data that are no graph."""
+        return None
+
+    def named_targets(self, model: ERGM) -> dict[str, float]:
+        """The mean statistics that data which are no graph give."""
+        return {}
+
+    def resized(self, problem: Any) -> Any:
+        """A problem of these data, moved to another network, as it serves there."""
+        return problem
+
+    def rows(self) -> list[Row]:
+        """What a summary says of data that are no graph."""
+        return []
+
     @abstractmethod
     def chains(self, resources: Resources) -> PersistentChains:
         """Chains whose mean statistics an estimate must match."""
@@ -68,7 +109,7 @@ class WholeGraph(Observation):
     gives_statistics = True
 
     def chains(self, resources: Resources) -> PersistentChains:
-        return _StillChains(self.space, resources)
+        return _StillChains(self, resources)
 
     def draws(self, model: ERGM, count: int, resources: Resources) -> Sequence[CompactGraph]:
         return [self.graph(model, resources)]
@@ -112,10 +153,14 @@ def observation_of(space: SampleSpace) -> Observation:
 
 
 class _StillChains(PersistentChains):
-    """The observed network, as a sample of one draw that has no error."""
+    """The statistics of the data, as a sample of one draw that has no error."""
+
+    def __init__(self, observation: Observation, resources: Resources) -> None:
+        super().__init__(observation.space, resources)
+        self._observation = observation
 
     def move_to(self, model: ERGM, rebuild: bool = False, tune: bool = True) -> None:
-        statistics = model.terms.observed[None, None, None]
+        statistics = self._observation.statistics(model)[None, None, None]
         self._sample = self.weighted(statistics, np.full((1, 1, 1), len(model.network.edges)))
 
     def sample(self, *_: Any, **__: Any) -> Sample:

@@ -4,18 +4,15 @@ Only decays make it nonlinear. Estimators see it through a `Linearization` at on
 a chain least. Posteriors must weigh one graph at many points, so they use `canonical`.
 """
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
-from ergm.errors import InputError, listing
 from ergm.models.bound import BoundModel
-from ergm.models.specification import Specification, read_values, start_of
+from ergm.models.specification import Specification, start_of
 from ergm.network.space import SampleSpace
-from ergm.statistics import Offset
 from ergm.statistics.terms import Terms
 
 # A decay moves no further in one step, since its statistic is only locally linear in it.
@@ -75,23 +72,7 @@ class Parametrization:
     @classmethod
     def of(cls, specification: Specification, offsets: Any = None) -> Self:
         """The same with zero coefficients, and decays held at their starting values."""
-        names = specification.names
-        values, fixed = np.zeros(len(names)), np.zeros(len(names), bool)
-        for statistic, places in zip(specification.statistics, specification.places):
-            fixed[places] = isinstance(statistic, Offset)
-        values[list(specification.given)] = list(specification.given.values())
-        asked = fixed & ~np.isin(np.arange(len(names)), list(specification.given))
-        offset_names = tuple(name for name, is_offset in zip(names, asked) if is_offset)
-        if (offsets is None) != (not offset_names) and (offset_names or np.size(offsets)):
-            raise InputError(
-                f"Give the coefficients of {listing(offset_names)} as offsets=[...]."
-                if offset_names
-                else "offsets were given, but no term is marked offset(...)."
-            )
-        if isinstance(offsets, Mapping):
-            offsets = {k if k in names else f"offset({k})": v for k, v in offsets.items()}
-        if offset_names:
-            values[asked] = read_values(offsets, offset_names, "offsets")
+        values, fixed = specification.read_offsets(offsets)
         free = ~fixed
         for place, statistic in specification.decays.items():
             values[place], free[place] = start_of(statistic), False

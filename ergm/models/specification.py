@@ -23,7 +23,7 @@ from ergm.spelling import label
 from ergm.statistics.base import Statistic, Term
 from ergm.statistics.coefficients import Tangent, bending, touching
 from ergm.statistics.curved import Curved, is_curved
-from ergm.statistics.operators import GivenOffset, expand
+from ergm.statistics.operators import GivenOffset, Offset, expand
 from ergm.statistics.taper import Taper
 from ergm.statistics.terms import Terms, bind
 from ergm.statistics.vocabulary import as_statistics
@@ -140,6 +140,31 @@ class Specification:
             return self.read_coefficients(dict(zip(rest, read_values(given, rest, "coefficients"))))
         return read_values(given, names, "coefficients")
 
+    def read_offsets(self, offsets: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients that are 0 but for the offsets, and which those are."""
+        names = self.names
+        values, fixed = np.zeros(len(names)), np.zeros(len(names), bool)
+        for statistic, places in zip(self.statistics, self.places):
+            fixed[places] = isinstance(statistic, Offset)
+        values[list(self.given)] = list(self.given.values())
+        asked = fixed & ~np.isin(np.arange(len(names)), list(self.given))
+        offset_names = tuple(name for name, is_offset in zip(names, asked) if is_offset)
+        if (offsets is None) != (not offset_names) and (offset_names or np.size(offsets)):
+            raise InputError(
+                f"Give the coefficients of {listing(offset_names)} as offsets=[...]."
+                if offset_names
+                else "offsets were given, but no term is marked offset(...)."
+            )
+        if isinstance(offsets, Mapping):
+            offsets = {k if k in names else f"offset({k})": v for k, v in offsets.items()}
+        if offset_names:
+            values[asked] = read_values(offsets, offset_names, "offsets")
+        return values, fixed
+
+    def on(self, network: Network) -> Specification:
+        """The same on a network with the same nodes."""
+        return Specification(network, self.statistics, self.constraints)
+
     def terms_at(self, coefficients: np.ndarray) -> Terms:
         """The statistics with curved ones at the decays among `coefficients`."""
         if all(coefficients[place] == start_of(each) for place, each in self.decays.items()):
@@ -174,7 +199,7 @@ def start_of(statistic: Curved) -> float:
 def read_values(given: Any, names: tuple[str, ...], what: str) -> np.ndarray:
     """Check numbers given in the order of `names`, or by name in a mapping or Series."""
     if isinstance(given, Mapping) or (hasattr(given, "items") and _named(given.keys())):
-        given = _in_order(given, names)
+        given = _in_order(given, names, what)
     try:
         values = np.array(given, float, ndmin=1)
     except (TypeError, ValueError) as error:
@@ -187,7 +212,7 @@ def read_values(given: Any, names: tuple[str, ...], what: str) -> np.ndarray:
         )
     if np.isnan(values).any():
         undefined = listing(name for name, value in zip(names, values) if np.isnan(value))
-        raise InputError(f"The coefficient of {undefined} is NaN. Give it a number.")
+        raise InputError(f"The {what[:-1]} of {undefined} is NaN. Give it a number.")
     values.flags.writeable = False
     return values
 
@@ -196,15 +221,16 @@ def _named(keys: Any) -> bool:
     return all(isinstance(key, str) for key in keys)
 
 
-def _in_order(given: Any, names: tuple[str, ...]) -> list[Any]:
+def _in_order(given: Any, names: tuple[str, ...], what: str) -> list[Any]:
+    noun = what[:-1] if what in ("targets", "durations") else "coefficient"
     if tuple(given.keys()) == names:
         return [value for _, value in given.items()]
     for name, _ in given.items():
         if name not in names:
             raise InputError(
-                f"The model has no coefficient {name!r}; it has {listing(names, 10)}."
+                f"The model has no {noun} {name!r}; it has {listing(names, 10)}."
                 f"{suggestion(name, names)}"
             )
     if lacking := [name for name in names if name not in given]:
-        raise InputError(f"No coefficient is given for {listing(lacking)}.")
+        raise InputError(f"No {noun} is given for {listing(lacking)}.")
     return [given[name] for name in names]

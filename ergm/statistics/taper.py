@@ -38,8 +38,13 @@ class Taper(Statistic, takes_values=True):
 
     def bind(self, network: Network) -> Term:
         centers = (terms := Terms(self.statistics, network)).observed
-        penalty = _Penalty(size=len(terms), strengths=self.strengths(centers), centers=centers)
-        return transformed(terms, penalty, [NAME])
+        return penalty(terms, centers, self.strengths(centers))
+
+
+def penalty(terms: Terms, centers: np.ndarray, strengths: np.ndarray) -> Term:
+    """Minus the sum of the squared gaps between statistics and their centres, each by its strength."""
+    transform = _Penalty(size=len(terms), strengths=strengths, centers=centers)
+    return transformed(terms, transform, [NAME])
 
 
 def strengths_in(terms: Terms) -> np.ndarray:

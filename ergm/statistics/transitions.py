@@ -181,3 +181,11 @@ def over_time(statistic: Statistic) -> OverTime | None:
     if isinstance(statistic, CurvedWithin):
         return over_time(statistic.operator)
     return statistic if isinstance(statistic, OverTime) else None
+
+
+def is_temporal(statistics: Any) -> bool:
+    """Whether there is an operator of time among the statistics, at any depth."""
+    if isinstance(statistics, Statistic) and attrs.has(type(statistics)):
+        fields = attrs.astuple(statistics, recurse=False)  # type: ignore[arg-type]
+        return isinstance(statistics, OverTime) or is_temporal(fields)
+    return isinstance(statistics, tuple | list) and any(map(is_temporal, statistics))

@@ -124,11 +124,11 @@ class Posterior(Fit):
         if (time := self.estimate.autocorrelation_time) is None:
             # On another network, runs must last as long as a chain takes to settle there.
             running = {k: options[k] for k in ("rng", "workers", "progress") if k in options}
-            pilot = sample(self.model, 2, keep="statistics", **running)
+            pilot = sample(self.data_model, 2, keep="statistics", **running)
             time = max(pilot.thin, pilot.burn_in / 5)
             points = points + problem.values[problem.free] - points.mean(axis=0)
         sampler = Predictive(problem, points, 5 * Mixing(0, time).thin + 20)
-        return sample(self.model, whole_number(draws, "draws", 1), sampler=sampler, **options)
+        return sample(self.data_model, whole_number(draws, "draws", 1), sampler=sampler, **options)
 
     def save(self, path: str | Path) -> None:
         prior = {"prior_mean": self.prior.mean, "prior_covariance": self.prior.covariance}

@@ -45,7 +45,9 @@ def by_regression(problem: Problem, resources: Resources) -> Estimate | None:
     if not problem.model.dyad_independent:
         return None
     is_stored = not space.network.is_valued and space.free_count <= _MOST_DYADS
-    is_large = is_stored and stored_bytes(terms, space) > SMALL_DESIGN
+    is_large = (
+        is_stored and problem.observation.is_graph and stored_bytes(terms, space) > SMALL_DESIGN
+    )
     if is_large and (estimate := by_passes(problem, _EXACT, resources)):
         return estimate
     if not is_affordable(terms, space):
@@ -61,13 +63,15 @@ def by_enumeration(problem: Problem, resources: Resources) -> Estimate | None:
 
     @lru_cache(1)
     def distinct_statistics(terms: Terms) -> list[tuple[np.ndarray, np.ndarray]]:
-        return [_distinct_statistics(terms, space) for space in (whole, matching)]
+        every = _distinct_statistics(terms, whole)
+        row = problem.observation.listed(problem.model, every[0])
+        return [every, _distinct_statistics(terms, matching) if row is None else (row, np.ones(1))]
 
     @lru_cache(1)
     def objective_of(problem: Problem) -> Ratio:
         model = problem.model
         tables, counts = zip(*distinct_statistics(model.terms))
-        points = np.concatenate(tables) - model.terms.observed
+        points = np.concatenate(tables) - problem.observation.statistics(model)
         points[np.abs(points) < 1e-12 * np.abs(points).max(axis=0)] = 0
         log_weights = np.log(np.concatenate(counts)) + points @ model.weights
         possible = model.support.holds(points)
@@ -92,7 +96,8 @@ def pseudo_likelihood(
 
     @lru_cache(1)
     def design(terms: Terms) -> AnyDesign:
-        return design_of(terms, problem.observation.observed, graph, resources)
+        found = design_of(terms, problem.observation.observed, graph, resources)
+        return problem.observation.completed(found, problem.model)
 
     @lru_cache(1)
     def objective_of(problem: Problem) -> PseudoLikelihood:

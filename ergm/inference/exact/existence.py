@@ -66,10 +66,11 @@ def onto_face(
 
 def at_infinity(problem: Problem, signs: np.ndarray) -> Problem:
     """The problem with each free coefficient that has a sign fixed at that infinity."""
-    observed, names = problem.model.select(problem.model.terms.observed), problem.free_names
+    observation, names = problem.observation, problem.free_names
+    observed = problem.model.select(observation.statistics(problem.model))
     for index in np.flatnonzero(signs)[::-1]:
         limit, size = signs[index] * np.inf, "large" if signs[index] > 0 else "small"
-        cause = f"is {observed[index]:g} in the observed network,"
+        cause = f"is {observed[index]:g} {observation.where},"
         if not problem.observation.gives_statistics:
             cause = "fits the observed dyads best when it is"
         note = f"as {size} as it can be, so its coefficient is {limit:+} and has no standard error."
@@ -104,7 +105,7 @@ def unbounded(
     combination, count = describe(problem, direction, points)
     baseline = " If a term leaves out a level or cell without ties, have it leave out another."
     return NoEstimateError(
-        f"No finite maximum-likelihood estimate exists: in the observed network, {combination} is "
+        f"No finite maximum-likelihood estimate exists: {problem.observation.where}, {combination} is "
         f"as large as it can be{f' given {listing(given)}' * bool(given)}, so the likelihood keeps "
         "rising as the coefficients go to infinity. Drop or merge one of these terms, or fix its "
         f"coefficient with offset().{baseline * (count > 2)}"

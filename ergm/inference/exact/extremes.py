@@ -98,9 +98,17 @@ def _other_changes(problem: Problem, rng: np.random.Generator) -> np.ndarray:
     return np.concatenate(rows)
 
 
-def is_natural_limit(value: float, sign: float, space: SampleSpace) -> bool:
+def is_natural_limit(value: float, sign: float, model: ERGM, column: int) -> bool:
     """Whether a count could be expected to end here: at none, or at all of something."""
-    network = space.network
+    space, network, terms = model.space, model.network, model.terms
+    # Over time, none can mean that nothing has changed, or that no tie has lasted.
+    if (
+        network.past
+        and np.isclose(
+            value, [terms.empty[column], terms.evaluate(network.past.edges)[column]]
+        ).any()
+    ):
+        return True
     if len(network.edges) - len(space.fixed_edges) in (0, space.free_count):
         return True
     sizes = [network.n, *([] if network.modes is None else np.bincount(network.modes))]
@@ -128,7 +136,7 @@ def is_extreme(
         return bool(heights.any())
     # A search can miss larger values, so it alone never makes a coefficient infinite.
     if len(involved) == 1 and not is_natural_limit(
-        model.terms.observed[involved[0]], direction.sum(), space
+        model.terms.observed[involved[0]], direction.sum(), model, involved[0]
     ):
         return False
     base = shrunk_estimate(problem, objective, only_independent=True)

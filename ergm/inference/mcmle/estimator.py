@@ -4,7 +4,7 @@ import attrs
 
 from ergm.diagnostics.degeneracy import edge_ceiling
 from ergm.errors import ConvergenceError, DegeneracyError, TimeLimitError
-from ergm.inference.likelihood import log_likelihood
+from ergm.inference.likelihood import log_likelihood, of_data
 from ergm.inference.mcmle import decays
 from ergm.inference.mcmle.budget import Budget
 from ergm.inference.mcmle.search import Search
@@ -65,7 +65,11 @@ def _from(start: Start, resources: Resources, kind: type[PersistentChains]) -> E
     if large and not guesses:
         return attrs.evolve(estimate, log_likelihood=Deferred(int(resources.rng.integers(2**63))))
     likelihood = log_likelihood(problem, chains)
-    return clear_of(guesses, attrs.evolve(estimate, log_likelihood=likelihood), resources)
+    estimate = clear_of(guesses, attrs.evolve(estimate, log_likelihood=likelihood), resources)
+    assert estimate.known_likelihood is not None
+    return attrs.evolve(
+        estimate, log_likelihood=of_data(estimate.problem, estimate.known_likelihood)
+    )
 
 
 def _is_large(problem: Problem) -> bool:

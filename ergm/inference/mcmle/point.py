@@ -66,7 +66,10 @@ class Point:
             sides = np.where(values == 0, -1, np.sign(problem.values[problem.free]))
             signs = np.where(points.any(axis=0), signs, sides)
         # A sample can miss larger values, so it counts only where an end is to be expected.
-        expected = [is_natural_limit(*pair, problem.space) for pair in zip(values, signs)]
+        cases = zip(values, signs, problem.model.columns)
+        expected = [
+            bool(sign) and is_natural_limit(x, sign, problem.model, k) for x, sign, k in cases
+        ]
         return signs * (expected | problem.model.independent) * ~problem.decay_flags
 
     @cached_property

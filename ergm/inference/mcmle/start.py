@@ -88,7 +88,14 @@ def find_start(problem: Problem, resources: Resources) -> Start:
             problem, direction, space, objective_of, resources
         ):
             return False
-        return is_extreme(objective_of, resources, problem, direction)
+        parts = problem.model.select(problem.observation.gap(problem.model)) * direction
+        beyond = parts.sum() if abs(parts.sum()) > 1e-4 * np.abs(parts).sum() + 1e-9 else 0.0
+        if beyond < 0 or not is_extreme(objective_of, resources, problem, direction):
+            return False
+        if beyond > 0:
+            involved = involved_in(direction, objective_of(problem).points)
+            problem.observation.refuse_beyond(problem.model, problem.model.columns[involved])
+        return True
 
     # Unobserved dyads may move a statistic off its boundary. Then only the search can tell.
     certain = problem.observation.gives_statistics or problem.model.dyad_independent

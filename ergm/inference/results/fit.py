@@ -21,10 +21,10 @@ from ergm.inference.results.assessment import assess
 from ergm.inference.results.records import save_estimate
 from ergm.inference.results.summary import Summary
 from ergm.inference.results.table_style import TableStyle
-from ergm.inference.results.transfer import carried, with_mean_degree
+from ergm.inference.results.transfer import carried, predicted_network, with_mean_degree
 from ergm.models.base import ERGM
-from ergm.models.general import GeneralModel
 from ergm.models.specification import Specification
+from ergm.models.temporal import model_at
 from ergm.models.two_star.model import as_two_star
 from ergm.network.network import Network
 from ergm.numerics import LogValue
@@ -74,8 +74,16 @@ class Fit:
 
     @cached_property
     def model(self) -> ERGM:
-        """The model at the estimate; a `TwoStarModel` where it is one."""
-        model = GeneralModel.of(self.specification, self.estimate.problem.values)
+        """The model at the estimate; a `TwoStarModel` where it is one.
+
+        For a series it is a `TemporalModel` of the wave after the last.
+        """
+        return carried(self, predicted_network(self)).data_model
+
+    @cached_property
+    def data_model(self) -> ERGM:
+        """The model of the data. For a series it covers all the transitions; else it is `model`."""
+        model = model_at(self.specification, self.estimate.problem.values)
         two_star = as_two_star(model)
         return two_star if two_star and two_star.terms.names == model.terms.names else model
 
@@ -85,6 +93,14 @@ class Fit:
         values = self.estimate.problem.values.copy()
         values[list(self.estimate.problem.uninformed)] = np.nan
         return self._series(values)
+
+    @property
+    def targets(self) -> pd.Series:
+        """The statistics that the fit matches: the network's own, the given ones or a survey's."""
+        model, observation = self.data_model, self.estimate.problem.observation
+        if observation.is_graph:
+            return pd.Series(model.terms.observed, model.terms.names, copy=True)
+        return pd.Series(observation.named_targets(model))
 
     @property
     def covariance(self) -> pd.DataFrame:
@@ -164,7 +180,12 @@ class Fit:
             "The log-likelihood, AIC and BIC are relative to the uniform law under the same "
             "constraints.": self.relative_likelihood and self.estimate.log_likelihood,
         }
-        return *self.estimate.problem.notes, *(n for n, applies in notes.items() if n and applies)
+        past = self.network.past
+        return (
+            *(past.notes if past else ()),
+            *self.estimate.problem.notes,
+            *(n for n, applies in notes.items() if n and applies),
+        )
 
     @property
     def history(self) -> pd.DataFrame:
@@ -178,7 +199,7 @@ class Fit:
     @property
     def traced_names(self) -> tuple[str, ...]:
         """What the fit's chains recorded, and `ess` and `r_hat` are about."""
-        return self.model.terms.names
+        return self.data_model.terms.names
 
     @property
     def ess(self) -> pd.Series:
@@ -207,9 +228,9 @@ class Fit:
         """
         likelihood = self.estimate.log_likelihood
         if likelihood is None:
-            raise InputError(
-                f"A fit by {self.method} has no log-likelihood, AIC or BIC. Use method='mle'."
-            )
+            is_graph = self.estimate.problem.observation.is_graph
+            way_out = "Use method='mle'." if is_graph else "Judge it by its standard errors."
+            raise InputError(f"A fit by {self.method} has no log-likelihood, AIC or BIC. {way_out}")
         if se is not None and not finite_number(se, "se") > 0:
             raise InputError(f"se must be a positive number, such as 0.1, not {se!r}.")
         known, wanted = self.estimate.known_likelihood, se or math.inf
@@ -235,12 +256,13 @@ class Fit:
     def simulate(
         self, draws: int = 1, *, network: Any = None, keep_mean_degree: bool = False, **options: Any
     ) -> Draws:
-        """Nearly independent graphs from the fitted model. It takes `ergm.sample`'s options.
+        """Nearly independent graphs from `model`. It takes `ergm.sample`'s options.
 
         Parameters
         ----------
         network
-            Another network, or a list of them, on whose nodes and attributes to draw.
+            Another network, or a list of them, on whose nodes and attributes to draw. For a model
+            over time, it is the wave before, or a series all of whose transitions to draw.
         keep_mean_degree
             Shift the coefficient of `edges` so that those draws have the fitted network's mean
             degree. Otherwise a larger network gets about its density, and so more ties a node.
@@ -255,7 +277,7 @@ class Fit:
 
     def _on(self, network: Any, keep_mean_degree: bool, options: dict[str, Any]) -> Self:
         if not keep_mean_degree:
-            return carried(self, network)
+            return carried(self, predicted_network(self) if network is None else network)
         if network is None:
             raise InputError("keep_mean_degree is for draws on another network. Pass network=.")
         running = options.get("workers"), options.get("progress", True)
@@ -264,15 +286,15 @@ class Fit:
 
     def _simulate(self, draws: int, options: dict[str, Any]) -> Draws:
         time, tuning = self.estimate.autocorrelation_time, {"sampler", "burn_in", "thin", "initial"}
-        measured = as_two_star(self.model) is None and not self.model.space.needs_trails
+        measured = as_two_star(self.data_model) is None and not self.data_model.space.needs_trails
         # Among few graphs, a search may end before its chains have passed between phases.
-        measured &= self.model.space.free_count > FEW_DYADS
+        measured &= self.data_model.space.free_count > FEW_DYADS
         if time is not None and measured and not tuning & options.keys():
             # The fit has measured the chains, and checked that no other phase has weight.
             thin = Mixing(0, time).thin
             options |= {"burn_in": 5 * thin + 20, "initial": self.network, "sampler": Metropolis()}
-            options["thin"] = thin if self.model.is_connected else None
-        return sample(self.model, draws, **options)
+            options["thin"] = thin if self.data_model.is_connected else None
+        return sample(self.data_model, draws, **options)
 
     def summary(
         self,
@@ -323,10 +345,12 @@ class Fit:
         pairs
             Pairs of node labels, or "missing" for the unobserved dyads. By default, all dyads.
         network
-            Another network, whose dyads, ties and attributes to use instead.
+            Another network, whose dyads, ties and attributes to use instead. For a model over
+            time, the probabilities are for the wave after it, by default after the last; pass the
+            series for those of its own waves.
         conditional
             Whether the other observed dyads are given. If not, the probability is that of a tie
-            in a new draw from the model.
+            in a new draw from the model, as it always is where no ties are observed.
         draws
             The number of graphs to average over, where dyads depend on others that are not
             given: simulated graphs, or imputations of the unobserved dyads.
@@ -337,7 +361,7 @@ class Fit:
         -------
         pandas.DataFrame
             Indexed by the two labels, with the `probability`, its `monte_carlo_error` if graphs
-            were drawn, and the `observed` state: 1, 0 or NaN.
+            were drawn, and the `observed` state: 1, 0 or NaN. For a next wave, that is `previous`.
 
         Examples
         --------
@@ -349,7 +373,7 @@ class Fit:
         draws = whole_number(draws, "draws", 2)
         with Resources.open(rng, workers, progress) as resources:
             return prediction.predicted(
-                carried(self, network), "probability", pairs, conditional, draws, resources
+                self._on(network, False, {}), "probability", pairs, conditional, draws, resources
             )
 
     def expected_values(
@@ -377,7 +401,7 @@ class Fit:
         draws = whole_number(draws, "draws", 2)
         with Resources.open(rng, workers, progress) as resources:
             return prediction.predicted(
-                carried(self, network), "expected_value", pairs, conditional, draws, resources
+                self._on(network, False, {}), "expected_value", pairs, conditional, draws, resources
             )
 
     def marginal_effects(

@@ -41,11 +41,15 @@ def same_data(one: Network, other: Network) -> bool:
 def incomparable(first: Fit, second: Fit) -> str | None:
     """Why the likelihoods of two fits cannot be compared, or None if they can."""
     for estimate in first.estimate, second.estimate:
+        if not estimate.problem.observation.is_graph:
+            return "a fit to targets, durations or a survey has no network to explain"
         if estimate.log_likelihood is None:
             kind = "pseudo-likelihood" if estimate.trace is None else "Bayesian"
             return f"a {kind} fit has no likelihood"
     one, other = first.network, second.network
     specifications = first.specification, second.specification
+    if not _same_past(one, other):
+        return "the earlier waves differ"
     if same_data(one, other) and all(each.space.is_whole for each in specifications):
         return None
     same_nodes = one.kind == other.kind and set(one.labels) == set(other.labels)
@@ -63,6 +67,14 @@ def incomparable(first: Fit, second: Fit) -> str | None:
     if not _same_space(first.specification.space, second.specification.space):
         return "the constraints differ"
     return None
+
+
+def _same_past(one: Network, other: Network) -> bool:
+    if one.past is None or other.past is None:
+        return one.past is other.past
+    mine, theirs = (each.labelled(each.past.edges) for each in (one, other))  # type: ignore[union-attr]
+    pair = tuple if one.directed else frozenset
+    return set(map(pair, mine)) == set(map(pair, theirs))
 
 
 def _same_space(one: SampleSpace, other: SampleSpace) -> bool:
@@ -135,14 +147,14 @@ def _shapes(fit: Fit) -> tuple[dict[str, float], set[str]]:
 def _offsets(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     """Which statistics are offsets, and the coefficients of those, with zero for the others."""
     offsets = np.delete(fit.estimate.problem.offsets, list(fit.specification.decays))
-    return offsets, np.where(offsets, fit.model.parameters, 0.0)
+    return offsets, np.where(offsets, fit.data_model.parameters, 0.0)
 
 
 def _only_adds_terms(small: Fit, large: Fit, large_terms: Terms) -> bool:
     """Whether the larger model is the smaller with more terms, which needs no probing."""
     if not same_data(small.network, large.network):
         return False
-    fixed, estimated = _by_role(small, small.model.terms)
+    fixed, estimated = _by_role(small, small.data_model.terms)
     large_fixed, large_estimated = _by_role(large, large_terms)
     offsets = (values[chosen] for chosen, values in map(_offsets, (small, large)))
     return fixed == large_fixed and np.array_equal(*offsets) and {*estimated} <= {*large_estimated}
@@ -176,15 +188,15 @@ class _Predictors:
     def of(cls, fit: Fit, terms: Terms, probes: list[_Probe]) -> Self:
         rows = np.concatenate([terms.change_statistics(*probe) for probe in probes])
         offsets, values = _offsets(fit)
-        shift = BoundModel(terms, fit.model.space, values).log_odds(rows)
+        shift = BoundModel(terms, fit.data_model.space, values).log_odds(rows)
         return cls(np.array(terms.names)[~offsets], rows[:, ~offsets], shift)
 
 
 def _inside(small: Fit, large: Fit, large_terms: Terms) -> bool:
     """Whether the larger model can give every probed dyad any log-odds that the smaller can."""
     carry = partial(_carried, source=small.network, target=large.network)
-    probes = _probes(small.specification, large_terms, small.model.terms)
-    inner = _Predictors.of(small, small.model.terms, probes)
+    probes = _probes(small.specification, large_terms, small.data_model.terms)
+    inner = _Predictors.of(small, small.data_model.terms, probes)
     carried = [
         (EdgeList(large.network, carry(graph.rows), graph.values()), carry(dyads), values)
         for graph, dyads, values in probes

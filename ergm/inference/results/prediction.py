@@ -39,7 +39,7 @@ def predicted(
     fit: Fit, column: str, pairs: Any, conditional: bool, draws: int, resources: Resources
 ) -> pd.DataFrame:
     """For some dyads, the "probability" of a tie or the "expected_value"."""
-    network, model, space = fit.network, fit.model, fit.model.space
+    network, model, space = fit.network, fit.data_model, fit.data_model.space
     ends = _read_pairs(fit, pairs)
     dyads = ends if pairs is None else network.oriented(ends)
     states = network.among(dyads, network.edges).astype(float)
@@ -49,6 +49,12 @@ def predicted(
         states *= network.values_of(dyads) if is_mean else 1
     if len(network.missing):
         states[network.among(dyads, network.missing)] = np.nan
+    # A next wave and a summary have no observed ties to be given.
+    is_next, is_graph = (
+        network.past and not network.past.is_observed,
+        fit.estimate.problem.observation.is_graph,
+    )
+    conditional &= is_graph and not is_next
     if conditional or model.dyad_independent:
         graphs = _surroundings(fit, draws, resources)
     else:
@@ -81,6 +87,12 @@ def predicted(
     columns = {column: probabilities, "monte_carlo_error": errors, "observed": states}
     if len(graphs) == 1:
         del columns["monte_carlo_error"]
+    if network.past and is_next:
+        unknown = network.among(dyads, network.past.unknown)
+        probabilities[unknown] = states[unknown] = np.nan
+        columns["previous"] = columns.pop("observed")
+    elif not is_graph:
+        del columns["observed"]
     return pd.DataFrame(columns, index, copy=False)
 
 
@@ -88,6 +100,10 @@ def marginal_effects(fit: Fit, draws: int, resources: Resources) -> pd.DataFrame
     """What `Fit.marginal_effects` returns."""
     require_binary(fit, "Marginal effects")
     problem = fit.estimate.problem
+    if not (problem.observation.is_graph or problem.model.dyad_independent):
+        raise InputError(
+            "Marginal effects average over an observed network, and this fit has none."
+        )
     model, free = on_space(problem.model, problem.observation.observed), problem.free
     graphs = _surroundings(fit, draws, resources)
     sampled = not _can_visit_all(model)
@@ -141,15 +157,15 @@ def _may_rule_out(model: ERGM, dyads: np.ndarray, states: np.ndarray) -> np.ndar
 
 def _surroundings(fit: Fit, draws: int, resources: Resources) -> Sequence[CompactGraph]:
     """The graphs that stand for the rest of the observed network."""
-    if fit.model.space.has_one_size:
+    if fit.data_model.space.has_one_size:
         raise InputError(
             "Under these constraints the rest of the network determines every dyad, so there are "
             "no conditional probabilities or marginal effects. Use "
             "tie_probabilities(conditional=False)."
         )
-    if fit.model.dyad_independent:
+    if fit.data_model.dyad_independent:
         return [EdgeList(fit.network, fit.network.edges)]
-    return fit.estimate.problem.observation.draws(fit.model, draws, resources)
+    return fit.estimate.problem.observation.draws(fit.data_model, draws, resources)
 
 
 def _read_pairs(fit: Fit, pairs: Any) -> np.ndarray:

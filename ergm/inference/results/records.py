@@ -6,6 +6,7 @@ import numpy as np
 
 from ergm.inference.history import SearchLog
 from ergm.inference.problem import Deferred, Estimate, Problem
+from ergm.inference.summaries.records import read_observation, write_summaries
 from ergm.io.saving.archive import write_archive
 from ergm.io.saving.encoding import Decoder, Encoder
 from ergm.io.saving.model_records import (
@@ -42,6 +43,7 @@ def save_estimate(path: Path, estimate: Estimate, **more: np.ndarray) -> None:
     if isinstance(estimate.log_likelihood, Deferred):
         fields["likelihood_seed"] = str(estimate.log_likelihood.seed)
     record = {"specification": write_specification(encoder, problem.specification)}
+    record |= write_summaries(encoder, problem.observation)
     record |= {key: encoder.encode(value) for key, value in fields.items()}
     write_archive(path, {"fit": record}, encoder.arrays, encoder.version)
 
@@ -55,6 +57,7 @@ def read_estimate(decoder: Decoder, record: Record) -> Estimate:
         values=read_array(decoder, record, "coefficients", float, count),
         free=read_array(decoder, record, "free", bool, count),
         offsets=read_array(decoder, record, "offsets", bool, count),
+        observation=read_observation(decoder, record, specification),
         notes=tuple(map(str, record["notes"])),
         log=SearchLog(rounds=decoder.decode(record.get("history", []))),
         uninformed=frozenset(record.get("uninformed", [])),

@@ -10,6 +10,8 @@ lazy import pandas as pd
 
 from ergm.inference.results.table_style import NOT_ESTIMABLE, TableStyle
 from ergm.inference.results.wald import wald_table
+from ergm.network.joining import SeparateNetworks
+from ergm.reading.ties import counted
 from ergm.reporting.tables import (
     STARS_LEGEND,
     Report,
@@ -109,10 +111,15 @@ class Summary(Report):
             ("Network", f"{kind}, {nodes}, {len(network.edges):,} edges"),
             ("Dyads", dyads),
         ]
+        if network.past and network.past.is_observed:
+            kind = f"{counted(count, 'transition')} of a{'n' * (network.kind[0] == 'u')} {network.kind} network"
+            rows[1] = ("Series", f"{kind}; in all {nodes}, {len(network.edges):,} edges")
+        if summaries := fit.estimate.problem.observation.rows():
+            rows[1:] = [("Network", f"{kind}, {nodes}"), *summaries]
         if network.is_valued:
             rows.append(("Values", f"{network.response}, with the {network.reference} reference"))
-        # Several networks are kept apart by a last constraint that the user did not give.
-        if constraints := fit.specification.constraints[: None if count == 1 else -1]:
+        given = fit.specification.constraints
+        if constraints := [each for each in given if not isinstance(each, SeparateNetworks)]:
             rows.append(("Constraints", ", ".join(map(_described, constraints))))
         return rows
 

@@ -12,7 +12,10 @@ from ergm.inference.observation import observation_of
 from ergm.inference.problem import Problem
 from ergm.models.general import GeneralModel
 from ergm.models.pooling import specification_for
-from ergm.network.joining import SeparateNetworks
+from ergm.models.temporal import wave_after
+from ergm.network.convert import as_network
+from ergm.network.joining import SeparateNetworks, with_levels_of
+from ergm.network.network import Network
 from ergm.runtime.resources import Resources
 from ergm.samplers.sample import sample
 from ergm.statistics import Edges, NonZero
@@ -24,14 +27,38 @@ if TYPE_CHECKING:
 _DRAWS, _MOST_ROUNDS = 100, 20
 
 
+def predicted_network(fit: Fit) -> Network | None:
+    """For a fit to a series, the wave after the last."""
+    return fit.network.past and fit.network.past.following
+
+
+def _in_time(fit: Fit, graph: Any) -> Network:
+    """A series as it is; or the wave after one graph, at the time after the fit's last wave."""
+    if isinstance(graph, list | tuple):
+        raise InputError("A model over time goes on from one graph. For waves, pass a NetSeries.")
+    if (network := as_network(graph)).past is not None:
+        return network
+    own, network = predicted_network(fit) or fit.network, wave_after(network)
+    assert own.past is not None and network.past is not None
+    same_nodes = own.past.same_nodes and list(network.labels) == list(own.labels)
+    past = attrs.evolve(
+        network.past, variables=own.past.variables, fitted=own.past.fitted, same_nodes=same_nodes
+    )
+    return attrs.evolve(with_levels_of(own, network), past=past)
+
+
 def carried[Result: Fit](fit: Result, network: Any) -> Result:
     """The fit as if it had been made on this network, or on a list of them."""
     if network is None:
         return fit
     if fit.taper:
-        raise InputError("A tapered fit is centred on its own network. Leave out network=.")
+        way_out = "Leave out network=."
+        if fit.network.past:
+            way_out = "For the next wave, fit without a taper."
+        raise InputError(f"A tapered fit is centred on its own network. {way_out}")
     old, problem = fit.specification, fit.estimate.problem
     constraints = [each for each in old.constraints if not isinstance(each, SeparateNetworks)]
+    network = _in_time(fit, network) if old.network.past else network
     new = specification_for(network, old.statistics, constraints, Response.like(old.network))
     if new.network.kind != old.network.kind:
         raise InputError(
@@ -44,6 +71,7 @@ def carried[Result: Fit](fit: Result, network: Any) -> Result:
         )
     _require_informed(problem, new)
     moved = attrs.evolve(problem, specification=new, observation=observation_of(new.space))
+    moved = problem.observation.resized(moved)
     # What the fit measured of its chains does not hold there.
     estimate = attrs.evolve(fit.estimate, problem=moved, autocorrelation_time=None)
     return attrs.evolve(fit, estimate=estimate)
@@ -79,7 +107,7 @@ def with_mean_degree[Result: Fit](fit: Result, original: Fit, resources: Resourc
     values, growth = problem.values.copy(), fit.network.n / original.network.n
     target = growth * _expected_edges(original, resources) + 1e-3
     values[places[0]] -= math.log(
-        problem.space.free_count / original.model.space.free_count / growth
+        problem.space.free_count / original.data_model.space.free_count / growth
     )
     low, high = -math.inf, math.inf
     for _ in range(_MOST_ROUNDS):
@@ -100,9 +128,9 @@ def with_mean_degree[Result: Fit](fit: Result, original: Fit, resources: Resourc
 
 
 def _expected_edges(fit: Fit, resources: Resources) -> float:
-    if fit.estimate.problem.observation.gives_statistics:
+    if (data := fit.estimate.problem.observation).gives_statistics and data.is_graph:
         return len(fit.network.edges)
-    return _edge_counts(fit.model, resources).mean()
+    return _edge_counts(fit.data_model, resources).mean()
 
 
 def _edge_counts(model: Any, resources: Resources) -> np.ndarray:

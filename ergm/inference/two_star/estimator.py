@@ -20,7 +20,7 @@ _WORK_FOR_TWO_WELLS = 4e6
 
 def by_two_star(problem: Problem, resources: Resources) -> Estimate | None:
     """The MLE of a two-star model: by an expansion, or by a search that sees both wells."""
-    if as_two_star(problem.model) is None:
+    if as_two_star(problem.model) is None or not problem.observation.is_graph:
         return None
     if estimate := by_expansion(problem):
         return estimate

@@ -10,8 +10,10 @@ from ergm.io.saving.encoding import Decoder, Encoder
 from ergm.models.base import ERGM
 from ergm.models.general import GeneralModel
 from ergm.models.specification import Specification
+from ergm.models.temporal import TemporalModel, model_at
 from ergm.models.two_star.model import TwoStarModel
 from ergm.network.network import MAX_NODES, Network
+from ergm.network.past import Past
 from ergm.reporting.tables import distinct
 from ergm.runtime import memory
 from ergm.statistics.response import as_reference
@@ -82,7 +84,50 @@ def write_network(encoder: Encoder, network: Network) -> Record:
         encoder.version, reference = 3, str(network.reference)
         values = encoder.encode(network.values)
         record |= {"response": network.response, "values": values, "reference": reference}
+    if network.past or network.levels:
+        record["levels"] = named(
+            ((name, list(x)) for name, x in network.levels.items()), "attribute"
+        )
+        record["past"] = network.past and _write_past(encoder, network.past)
+        record["sizes"], encoder.version = list(map(int, network.sizes)), 4
     return record
+
+
+def _write_past(encoder: Encoder, past: Past) -> Record:
+    fields = attrs.asdict(past, recurse=False) | {
+        "variables": dict(past.variables),
+        "following": None,
+    }
+    record = {name: encoder.encode(value) for name, value in fields.items()}
+    return record | {"following": past.following and write_network(encoder, past.following)}
+
+
+def _with_past(decoder: Decoder, record: Record, network: Network) -> Network:
+    sizes, past = tuple(map(int, record["sizes"])), record["past"]
+    require(not sizes or (min(sizes) > 0 and sum(sizes) == network.n), "sizes of the waves")
+    if past is not None:
+        edges, unknown = (
+            read_array(decoder, past, x, np.int32, None, 2) for x in ("edges", "unknown")
+        )
+        require(are_dyads(network, edges) and are_dyads(network, unknown), "earlier ties")
+        require(np.diff(np.sort(network.keys(edges))).all(), "earlier ties")
+        variables = decoder.decode(past["variables"])
+        require(min(map(len, variables.values())) >= max(len(sizes), 1), "times")
+        past = Past(
+            edges,
+            unknown,
+            variables,
+            int(past["fitted"]),
+            bool(past["same_nodes"]),
+            past["following"] and read_network_record(decoder, past["following"]),
+            read_array(decoder, past, "ages", float, len(edges), optional=True),
+            tuple(map(str, decoder.decode(past["notes"]))),
+        )
+        is_start = past.is_observed or np.array_equal(edges, network.edges)
+        require(is_start and past.is_observed == bool(sizes), "earlier ties")
+    return attrs.evolve(
+        network, past=past, sizes=sizes, levels=dict(decoder.decode(record["levels"]))
+    )
 
 
 def read_network_record(decoder: Decoder, record: Record) -> Network:
@@ -109,6 +154,7 @@ def read_network_record(decoder: Decoder, record: Record) -> Network:
     dyads = np.concatenate([network.edges, network.missing])
     require(are_dyads(network, dyads), "edges")
     require(np.diff(np.sort(network.keys(dyads))).all(), "edges")
+    network = _with_past(decoder, record, network) if "past" in record else network
     if "values" not in record:
         return network
     values = read_array(decoder, record, "values", float, len(network.edges))
@@ -160,7 +206,8 @@ def write_model(encoder: Encoder, model: ERGM) -> Record:
         network = write_network(encoder, model.network)
         thetas = {"theta1": model.theta1, "theta2": model.theta2}
         return {"kind": "two_star", "network": network, **thetas}
-    if type(model) is GeneralModel:
+    if type(model) in (GeneralModel, TemporalModel):
+        assert isinstance(model, GeneralModel)
         return {
             "kind": "general",
             "specification": write_specification(encoder, model.specification),
@@ -180,4 +227,4 @@ def read_model(decoder: Decoder, record: Record) -> ERGM:
     require(record["kind"] == "general", "kind of model")
     specification = read_specification(decoder, record["specification"])
     count = len(specification.names)
-    return GeneralModel.of(specification, read_array(decoder, record, "coefficients", float, count))
+    return model_at(specification, read_array(decoder, record, "coefficients", float, count))

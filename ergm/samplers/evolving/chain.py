@@ -114,7 +114,9 @@ class TransitionChain:
         """The ties of the last wave."""
         return self.graph.copy_edges()[: self.graph.fixed_count]
 
-    def rehearse(self, trials: int, sweeps: int, anew: bool = True, whole: bool = False) -> np.ndarray:
+    def rehearse(
+        self, trials: int, sweeps: int, anew: bool = True, whole: bool = False
+    ) -> np.ndarray:
         """The trace of `kernel.rehearse`. With no sweeps, it only discards what has been drawn."""
         trace = np.empty((trials, sweeps, 2 + sum(map(len, self.law.terms.values()))))
         self.graph.run(kernel.rehearse, self.state, trace, anew, whole)

@@ -19,8 +19,8 @@ from ergm.samplers.evolving.lengths import measure
 from ergm.samplers.evolving.monitor import Monitor, terms_without_ages
 from ergm.samplers.evolving.parts import Parts
 from ergm.samplers.evolving.updates import Edits, State, Updater
-from ergm.samplers.phases.regions import may_read
 from ergm.statistics.base import Statistic
+from ergm.statistics.inputs import attributes_read
 from ergm.statistics.terms import Terms
 
 # In proposals. A kernel reports after the first, and the chain is measured anew after the second,
@@ -145,14 +145,14 @@ class Process:
             if updater:
                 edits, returned = updater(step, edges := stepper.chain.edges())
                 history.append(edits if self.keeps_ties else {})
-                if may_read(self.model.specification.constraints, edits):
+                if attributes_read(self.model.specification.constraints, edits):
                     raise InputError(
                         "update changed an attribute that the constraints read, but those hold for "
                         "the whole run. Use an offset at -inf in their place."
                     )
-                if step < self.steps and may_read(self.model.terms.statistics, edits):
+                if step < self.steps and attributes_read(self.model.terms.statistics, edits):
                     stepper.rebuild(self._law(updater.network, step))
-                if may_read(self.monitored, edits):
+                if attributes_read(self.monitored, edits):
                     monitor = monitor.on(updater.network, edges)
                     rows[-1] = step, monitor.now(step)
                 rows[-1] = step, _with(returned, rows[-1][1])

@@ -1,9 +1,8 @@
 """Sets of nodes that a model tells from the others, and within which ties may condense."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
 
 import attrs
 import numpy as np
@@ -15,13 +14,11 @@ from ergm.network.attributes import Categories, categorical
 from ergm.network.columns import Collapsed, GivenValues
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
-from ergm.runtime.compiling.functions import is_built_in
 from ergm.statistics.base import Statistic, Term
 from ergm.statistics.homophily import MatchChange
+from ergm.statistics.inputs import ANY, plain_settings
 
 _FEWEST_NODES = 4
-#: A user's statistic may read any attribute.
-_ANY = object()
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -115,34 +112,9 @@ def regions_of(model: ERGM) -> list[Regions]:
 
 def categories_of(model: ERGM) -> Iterator[Categories]:
     """The categories of all nodes that the model's statistics may read."""
-    network, read = model.network, dict.fromkeys(_read(model.terms.statistics))
-    names = [name for name in network.attributes if name in read or _ANY in read]
+    network, read = model.network, dict.fromkeys(plain_settings(model.terms.statistics))
+    names = [name for name in network.attributes if name in read or ANY in read]
     computed = [each for each in read if isinstance(each, Expression | Collapsed | GivenValues)]
     for attr in [*["network"] * ("network" in network.attributes), *names, *computed]:
         with suppress(InputError):
             yield categorical(network, attr)
-
-
-def may_read(statistics: Sequence[Any], names: Iterable[Hashable]) -> bool:
-    """Whether statistics or constraints may read any of these node attributes."""
-    if not (names := set(names)):
-        return False
-    read = set(_read(tuple(statistics)))
-    texts = (name for each in read if isinstance(each, Expression) for name in each.names)
-    is_open = _ANY in read or any(isinstance(each, GivenValues) for each in read)
-    return is_open or not names.isdisjoint([*read, *texts])
-
-
-def _read(settings: Any) -> Iterator[Hashable]:
-    """Every plain value in the settings of statistics. The attributes they read are among them."""
-    if isinstance(settings, Statistic) and not is_built_in(type(settings)):
-        yield _ANY
-    if isinstance(settings, Expression | Collapsed | GivenValues):
-        yield settings
-    if attrs.has(type(settings)) and not isinstance(settings, Expression | GivenValues):
-        settings = attrs.astuple(settings, recurse=False)
-    if isinstance(settings, tuple):
-        for each in settings:
-            yield from _read(each)
-    elif isinstance(settings, str | int):
-        yield settings

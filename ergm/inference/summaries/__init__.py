@@ -1,0 +1,1 @@
+"""Fits to summaries of a network: targets, durations and surveys."""
