@@ -11,7 +11,7 @@ def change_features(network: Network) -> dict[str, Feature]:
     if (past := network.past) is None or not past.is_observed:
         return {}
     waves, count = np.repeat(np.arange(len(network.sizes)), network.sizes), len(network.sizes)
-    times = [network.labels[last][0] for last in np.cumsum(network.sizes) - 1]  # type: ignore[index]
+    times = [network.labels[last][0] for last in (np.cumsum(network.sizes) - 1).tolist()]  # type: ignore[index]
     before = np.bincount(waves[past.edges[:, 0]], minlength=count)
 
     def measure(specimen: Specimen) -> Values:

@@ -77,7 +77,7 @@ def fit(
     Parameters
     ----------
     graph
-        The network, a list of networks that share the coefficients, a `NetSeries` or an `EgoSample`.
+        The network, a list of some that share the coefficients, a `NetSeries` or an `EgoSample`.
     statistics
         A formula, or a list of statistics.
     response

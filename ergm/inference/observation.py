@@ -58,6 +58,11 @@ class Observation(ABC):
         """A graph of the model's support that matches the data, if any does."""
         return EdgeList(self.space.network, self.space.network.edges)
 
+    @property
+    def imprecision(self) -> float:
+        """About how many times as large the standard errors are as if the network were the data."""
+        return 1.0
+
     def solve(self, solver: Callable[[Any], Any], problem: Any, resources: Resources) -> Any:
         """The estimate of a problem with these data, for which they may first prepare it."""
         return solver(problem)

@@ -198,7 +198,8 @@ def _completed(wave: Network, neighbor: Network) -> Network:
     """The wave with the attributes and covariates that it lacks altogether, from a neighbour."""
     places = _places(wave, neighbor)
     if wave.modes is not None and neighbor.modes is not None:
-        if len(moved := np.flatnonzero((places >= 0) & (neighbor.modes[places] != wave.modes))):
+        moved = np.flatnonzero((places >= 0) & (neighbor.modes[places] != wave.modes))
+        if len(moved):
             nodes = listing(wave.labels[k] for k in moved.tolist())
             raise InputError(f"The nodes {nodes} change their mode between waves. Correct that.")
     attributes = {
@@ -247,7 +248,7 @@ def read_series(
     ----------
     source
         One file or DataFrame whose ties have a wave, or a start and an end. Or a list with one for
-        each wave; to give one its own options, pair it with them: ``("ties.xlsx", {"sheet": "2"})``.
+        each wave, which may be paired with its own options: ``("ties.xlsx", {"sheet": "2"})``.
     times
         The waves to read, in order, or the moments at which to look at spells. For a list of
         files, when each was observed.

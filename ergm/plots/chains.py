@@ -35,7 +35,7 @@ def traces(
         The axes, in a flat array.
     """
     chains, observed = _chains(source)
-    names = list(getattr(source, "traced_names", source.model.terms.names))
+    names = list(getattr(source, "traced_names", None) or source.model.terms.names)
     columns: Sequence[int] = range(len(names))
     if statistics is not None:
         wanted = [statistics] if isinstance(statistics, str) else statistics
@@ -75,5 +75,6 @@ def _chains(source: Any) -> tuple[Sequence[np.ndarray], np.ndarray | None]:
             f"This fit is by {source.method}, so it has no chains. Plot fit.simulate(100) instead."
         )
     hidden = len(source.network.missing) or hasattr(source, "prior")
-    observed = None if hidden else source.model.terms.observed
+    hidden = hidden or (source.network.past and not source.network.past.is_observed)
+    observed = None if hidden else source.estimate.problem.observation.statistics(source.data_model)
     return list(source.estimate.trace), observed

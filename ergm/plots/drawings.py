@@ -56,6 +56,8 @@ def networks(
         The axes, in a flat array, with the observed network first.
     """
     require(fit, "simulate", "networks takes the result of ergm.fit")
+    if not fit.estimate.problem.observation.is_graph:
+        raise InputError("This fit has no observed network to draw. Draw fit.simulate().graph().")
     network, draws = fit.network, whole_number(draws, "draws", 1)
     if network.n > MOST_NODES or len(network.edges) > MOST_EDGES:
         raise TooLargeError(
@@ -63,7 +65,7 @@ def networks(
             f"nothing; the limits are {MOST_NODES:,} and {MOST_EDGES:,}. Plot fit.gof() instead."
         )
     colours, key = _colours(network, color)
-    pool = fit.simulate(max(draws, _LEAST_POOL), rng=rng, **sampling).compact_graphs
+    pool = fit._simulate(max(draws, _LEAST_POOL), {"rng": rng, **sampling}).compact_graphs
     simulated = [pool[k * len(pool) // draws] for k in range(draws)]
     used = panels(axes, 1 + draws, 4, (2.9, 3.2))
     _draw(used[0], "Observed", EdgeList(network, network.edges), colours)

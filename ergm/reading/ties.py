@@ -67,7 +67,8 @@ class Ties:
         """Ties that can be changed without changing these."""
         fields = attrs.asdict(self, recurse=False).items()
         changing = np.ndarray | dict | set | list
-        return Ties(**{name: x.copy() if isinstance(x, changing) else x for name, x in fields})
+        copies: Any = {name: x.copy() for name, x in fields if isinstance(x, changing)}
+        return attrs.evolve(self, **copies)
 
     def error(self, index: Any, message: str) -> InputError:
         """An error about the pair at `index`, whose ends replace ``{pair}`` in the message."""

@@ -79,10 +79,9 @@ class Contributions:
         terms = Terms([statistic], self._stars(statistic, read, like_ego=is_own))
         # With a scale or a cut that depends on all the nodes, the stars would have another.
         pairs = np.column_stack([np.arange(len(self.sample) - 1), np.arange(1, len(self.sample))])
-        both = (terms, pairs), (whole, self.examples[pairs])
-        if len(terms) != len(whole) or not np.allclose(
-            *(each.change_statistics(no_edges(), dyads) for each, dyads in both)
-        ):
+        here = terms.change_statistics(no_edges(), pairs)
+        there = whole.change_statistics(no_edges(), self.examples[pairs])
+        if here.shape != there.shape or not np.allclose(here, there):
             raise InputError(
                 f"{whole.names[0]} depends on all the nodes at once, as scale and cut do. Make it "
                 "a column of both tables."
@@ -110,7 +109,7 @@ class Contributions:
         if name not in self.sample.alters:
             raise InputError(
                 f"{term} needs {name!r} of the alters too, and they have only "
-                f"{listing(self.sample.alters, 10) or 'an ego'}. Give it the same heading in both tables."
+                f"{listing(self.sample.alters, 10) or 'an ego'}. Give it one heading in both."
             )
         values = self.sample.alters[name]
         if gaps := [row + 1 for row, value in enumerate(values) if is_missing(value)]:
@@ -167,7 +166,7 @@ class Contributions:
             )
         shared = np.bincount(ties.ravel(), minlength=len(self.sample.owners))
         terms = Terms(
-            [statistic], Network(range(max(self.population.n, shared.max(initial=0) + 3)))
+            [statistic], Network(range(max(self.population.n, int(shared.max(initial=0)) + 3)))
         )
 
         def book(pages: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from ergm.network.columns import as_attribute, columns, is_missing, sorted_level
 from ergm.network.network import Network
 from ergm.spelling import label
 
-type Variables = Mapping[str, Sequence[Any]]
+type Variables = Mapping[Any, Sequence[Any]]
 
 _MOST_PARTS, _MOST_COLUMNS = 6, 1000
 

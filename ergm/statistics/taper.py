@@ -42,7 +42,7 @@ class Taper(Statistic, takes_values=True):
 
 
 def penalty(terms: Terms, centers: np.ndarray, strengths: np.ndarray) -> Term:
-    """Minus the sum of the squared gaps between statistics and their centres, each by its strength."""
+    """Minus the sum of the statistics' squared gaps from their centres, each by its strength."""
     transform = _Penalty(size=len(terms), strengths=strengths, centers=centers)
     return transformed(terms, transform, [NAME])
 

@@ -105,10 +105,10 @@ def unbounded(
     combination, count = describe(problem, direction, points)
     baseline = " If a term leaves out a level or cell without ties, have it leave out another."
     return NoEstimateError(
-        f"No finite maximum-likelihood estimate exists: {problem.observation.where}, {combination} is "
-        f"as large as it can be{f' given {listing(given)}' * bool(given)}, so the likelihood keeps "
-        "rising as the coefficients go to infinity. Drop or merge one of these terms, or fix its "
-        f"coefficient with offset().{baseline * (count > 2)}"
+        f"No finite maximum-likelihood estimate exists: {problem.observation.where}, {combination} "
+        f"is as large as it can be{f' given {listing(given)}' * bool(given)}, so the likelihood "
+        "keeps rising as the coefficients go to infinity. Drop or merge one of these terms, or fix "
+        f"its coefficient with offset().{baseline * (count > 2)}"
     )
 
 

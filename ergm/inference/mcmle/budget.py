@@ -51,6 +51,13 @@ class Budget:
             self, work_in_all=work, work_for_the_aim=min(self.work_for_the_aim, work / 4)
         )
 
+    def relaxed(self, factor: float) -> Budget:
+        """The budget where the standard errors will be so many times those of one network.
+
+        They still rest on the last sample, so that may not become small.
+        """
+        return attrs.evolve(self, aimed_error=min(factor, 2) * self.aimed_error)
+
     def is_spent(self, chains: PersistentChains) -> bool:
         """Whether the search must end."""
         sweep_cost = max(len(chains.space.network.edges), chains.space.network.n)

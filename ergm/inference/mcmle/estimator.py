@@ -51,10 +51,10 @@ def by_simulation(
 
 def _from(start: Start, resources: Resources, kind: type[PersistentChains]) -> Estimate:
     problem = start.guess
-    budget = BUDGET.on(problem.space)
+    budget = BUDGET.on(problem.space).relaxed(problem.observation.imprecision)
     if large := _is_large(problem):
         start = start if start.is_close else approximate(start, resources)
-        budget = attrs.evolve(budget, aimed_error=0.04)
+        budget = attrs.evolve(budget, aimed_error=max(budget.aimed_error, 0.04))
     chains = kind(problem.space, resources, edge_ceiling(problem.space))
     estimate = Search(start, chains, budget).run()
     if large:
@@ -62,7 +62,8 @@ def _from(start: Start, resources: Resources, kind: type[PersistentChains]) -> E
     problem = estimate.problem
     require_reach(problem.model, Metropolis(), resources)
     guesses = unseen_candidates(estimate, resources)
-    if large and not guesses:
+    # Nothing compares the likelihoods of summaries, so they too can wait.
+    if (large or not problem.observation.is_graph) and not guesses:
         return attrs.evolve(estimate, log_likelihood=Deferred(int(resources.rng.integers(2**63))))
     likelihood = log_likelihood(problem, chains)
     estimate = clear_of(guesses, attrs.evolve(estimate, log_likelihood=likelihood), resources)

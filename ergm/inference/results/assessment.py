@@ -48,9 +48,8 @@ def assess(
             f"values and p-values are averaged over {imputations:,} imputations from the model."
         )
     if groups.any():
-        notes.append(
-            f"Pairs and triads are counted within each of the {groups[-1] + 1} {'waves' if past else 'networks'}."
-        )
+        parts = "waves" if past else "networks"
+        notes.append(f"Pairs and triads are counted within each of the {groups[-1] + 1} {parts}.")
     for name, result in results.items():
         if undefined := int(np.isnan(result.simulated).any(axis=1).sum()):
             notes.append(f"On {undefined:,} draws {name} gave NaN; those values are left out.")
@@ -62,7 +61,7 @@ def assess(
 def _of_summaries(
     fit: Fit, wanted: Any, draws: int, resources: Resources, options: dict[str, Any]
 ) -> GoodnessOfFit:
-    """The targets beside the draws' statistics, and a survey's degrees beside those of as many nodes."""
+    """The targets beside the draws' statistics; a survey's degrees beside as many nodes'."""
     survey = fit.estimate.problem.observation
     known = ["degree", "model"] if isinstance(survey, Survey) else ["model"]
     names = known if wanted is None else re.findall(r"\w+", str(wanted))
@@ -72,10 +71,10 @@ def _of_summaries(
     if isinstance(survey, Survey) and "degree" in names:
         size = min(round(survey.effective_egos), fit.network.n)
         samples = (resources.rng.choice(each, size, replace=False) for each in drawn.degrees)
-        shares = [dict(enumerate(np.bincount(each) / size)) for each in samples]
+        shares: list[Any] = [dict(enumerate(np.bincount(each) / size)) for each in samples]
         results["degree"] = FeatureFit.of(
             "Share of egos by degree", [dict(enumerate(survey.degrees))], shares
-        )  # type: ignore[arg-type]
+        )
     if "model" in names:
         simulated = drawn.statistics[fit.targets.index].to_dict("records")
         results["model"] = FeatureFit.of("Model statistics", [fit.targets.to_dict()], simulated)

@@ -112,7 +112,7 @@ class Summary(Report):
             ("Dyads", dyads),
         ]
         if network.past and network.past.is_observed:
-            kind = f"{counted(count, 'transition')} of a{'n' * (network.kind[0] == 'u')} {network.kind} network"
+            kind = f"{network.kind}, {counted(count, 'transition')}"
             rows[1] = ("Series", f"{kind}; in all {nodes}, {len(network.edges):,} edges")
         if summaries := fit.estimate.problem.observation.rows():
             rows[1:] = [("Network", f"{kind}, {nodes}"), *summaries]

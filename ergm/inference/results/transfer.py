@@ -29,7 +29,7 @@ _DRAWS, _MOST_ROUNDS = 100, 20
 
 def predicted_network(fit: Fit) -> Network | None:
     """For a fit to a series, the wave after the last."""
-    return fit.network.past and fit.network.past.following
+    return fit.network.past.following if fit.network.past else None
 
 
 def _in_time(fit: Fit, graph: Any) -> Network:

@@ -33,8 +33,8 @@ class Summaries:
         if is_a(graph, "ergm.network.egos", "EgoSample"):
             if targets is not None or duration is not None or ties.name:
                 raise InputError(
-                    "A survey takes no targets, duration or response. For a process, pass the "
-                    "targets of the survey's fit, fit.targets, with its nodes, fit.simulate().graph()."
+                    "A survey takes no targets, duration or response. For a process, fit the "
+                    "survey, and pass fit.targets with the nodes of fit.simulate().graph()."
                 )
             return survey_problem(graph, statistics, constraints, offsets, self.population)
         if self.population is not None:

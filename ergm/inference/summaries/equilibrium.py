@@ -82,6 +82,12 @@ class Equilibrium(Targets):
         )
 
 
+class _Start(Targets):
+    """Targets whose fit only starts a search."""
+
+    imprecision = math.inf
+
+
 def equilibrium_problem(
     network: Network, statistics: Any, constraints: Any, offsets: Any, targets: Any, duration: Any
 ) -> Problem:
@@ -120,7 +126,7 @@ def equilibrium_problem(
 
 def _static_problem(problem: Problem, moments: Moments) -> tuple[Problem, np.ndarray]:
     """The fit of one network to the targets, and the place of each of its coefficients here."""
-    statistics, places = [], []
+    statistics, places = [], list[int]()
     for statistic, place in zip(moments.terms.statistics, moments.terms.slices):
         if moments.forms[place].any():
             is_offset = problem.offsets[place].any()
@@ -129,7 +135,7 @@ def _static_problem(problem: Problem, moments: Moments) -> tuple[Problem, np.nda
             places += range(place.start, place.stop)
     network, columns = moments.terms.network, np.array(places)
     static = Problem.of(Specification(network, statistics, problem.specification.constraints))
-    return attrs.evolve(static, observation=Targets(static.space, moments.means[columns])), columns
+    return attrs.evolve(static, observation=_Start(static.space, moments.means[columns])), columns
 
 
 def _from_shortcut(

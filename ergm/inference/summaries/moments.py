@@ -130,7 +130,7 @@ def no_process(moments: Moments, misses: np.ndarray) -> NoEstimateError:
     """The error for aims that stay missed by so many standard deviations."""
     names = np.array(moments.terms.names)[moments.free][np.abs(misses) >= np.abs(misses).max() / 3]
     return NoEstimateError(
-        f"No process meets these targets and durations together: it misses {listing(names.tolist())}. "
-        "Ties may end faster than they can form, or one duration may contradict another. Use "
-        "shorter steps, and so longer durations, or fewer terms."
+        f"No process meets these targets and durations together: it misses "
+        f"{listing(names.tolist())}. Ties may end faster than they can form, or one duration may "
+        "contradict another. Use shorter steps, and so longer durations, or fewer terms."
     )

@@ -24,7 +24,7 @@ from ergm.samplers.evolving.monitor import Follower
 from ergm.samplers.evolving.runs import Stepper
 
 # Effective sizes, as (aim, least): on the way, on each side for the Jacobian, and at the end.
-_APPROACH, _SIDE, _FINAL = (40, 15), (70, 25), (800, 130)
+_APPROACH, _SIDE, _FINAL = (40, 15), (70, 25), (600, 130)
 _EDGES_FOR_THE_AIM = 600
 # In standard errors: how far the sides lie, and the longest step that may be the last.
 _REACH, _LAST_STEP = 1.5, 0.5

@@ -1,6 +1,6 @@
 """The equilibrium of independent dyads, in closed form.
 
-A dyad that forms with probability f and persists with q is tied a share f / (f + 1 - q) of the time.
+A dyad that forms with probability f and persists with q is tied with f / (f + 1 - q).
 """
 
 import numpy as np

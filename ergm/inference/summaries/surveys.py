@@ -30,7 +30,7 @@ from ergm.statistics.operators import GivenOffset, expand
 from ergm.statistics.vocabulary import as_statistics
 
 # A larger population than this, in all and for each ego, only costs time.
-_ENOUGH_NODES, _ENOUGH_COPIES = 2000, 4
+_ENOUGH_NODES, _ENOUGH_COPIES = 1000, 3
 _ADJUSTMENT = "offset(netsize.adj)"
 
 
@@ -55,6 +55,10 @@ class Survey(Targets):
     effective_egos: float
     population: int
     degrees: np.ndarray
+
+    @property
+    def imprecision(self) -> float:
+        return math.sqrt(max(self.space.network.n / self.effective_egos, 1))
 
     def rows(self) -> list[Row]:
         survey = f"{self.egos:,} egos, of a population of {self.population:,}"

@@ -48,8 +48,8 @@ class Targets(WholeGraph):
             moved = problem.specification.on(model.network.having(graph.edges()))
             if moved.terms.digest != model.terms.digest:
                 raise InputError(
-                    "A term reads the observed ties, which targets leave open. Give it a network of "
-                    "its own, as in hamming('name')."
+                    "A term reads the observed ties, which targets leave open. Give it a network "
+                    "of its own, as in hamming('name')."
                 )
             observation = attrs.evolve(self, space=moved.space)
             problem = attrs.evolve(problem, specification=moved, observation=observation)
@@ -116,7 +116,7 @@ class _Moments(Logistic):
 def _likeliest(
     rows: np.ndarray, offsets: np.ndarray, totals: np.ndarray, sums: np.ndarray
 ) -> np.ndarray | None:
-    """The expected ties under the model that has these sums, if one with finite coefficients does."""
+    """The expected ties under the model that has these sums, if its coefficients are finite."""
     sizes = np.abs(rows).max(axis=0, initial=0).clip(1e-100)
     scaled = rows / sizes
     ties = totals * (scaled @ np.linalg.lstsq((scaled.T * totals) @ scaled, sums / sizes)[0])

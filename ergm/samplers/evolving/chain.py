@@ -24,7 +24,7 @@ _MOST_SURVEYED = 2000
 
 @attrs.frozen(eq=False)
 class Tuning:
-    """How a step is drawn. The fields are those of `kernel.Transition`, and the proposals' weights."""
+    """How a step is drawn: the proposals' weights, and fields of `kernel.Transition`."""
 
     weights: np.ndarray
     formations: int = 8

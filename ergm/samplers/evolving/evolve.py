@@ -118,9 +118,9 @@ def require_one_phase(model: ERGM, counts: np.ndarray, resources: Resources) -> 
     for graph, *_ in weigh_phases(model, resources).graphs:
         if abs(len(graph.edges()) - sizes.mean()) > 8 * sizes.std() + 5:
             raise DegeneracyError(
-                f"The model is degenerate: in one step, the network can go from {len(network.edges):,} "
-                f"edges to about {len(graph.edges()):,}, and not only to {sizes.mean():,.0f}. Weaken "
-                "its coefficients, or replace triangles and stars by gwesp and gwdegree.",
+                f"The model is degenerate: one step can go from {len(network.edges):,} edges to "
+                f"about {len(graph.edges()):,}, and not only to {sizes.mean():,.0f}. Weaken its "
+                "coefficients, or replace triangles and stars by gwesp and gwdegree.",
                 model,
                 graph,
             )

@@ -44,7 +44,7 @@ class Law:
         law = cls(terms, {rule: coefficients.get(rule, np.zeros(1)) for rule in terms}, space)
         model = law._model_of_changes(forming=True)
         proposals = proposals_for(model) if len(model.terms) else [TieNoTie()]
-        proposals += map(Among, favoured_dyads(model))
+        proposals = [*proposals, *map(Among, favoured_dyads(model))]
         return attrs.evolve(law, births=[each.bind(model) for each in proposals])
 
     def at(self, coefficients: Mapping[Rule, np.ndarray]) -> Law:

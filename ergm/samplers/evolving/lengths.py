@@ -66,9 +66,9 @@ def _measure_chain(chain: TransitionChain, steps: float) -> tuple[np.ndarray, in
         _size_sweeps(chain)
         sweeps *= 2
     raise ConvergenceError(
-        f"The chain that draws one step had not settled after {sweeps // 2:,} sweeps. The model may "
-        "be close to degenerate: weaken its coefficients, or replace triangles and stars by gwesp "
-        "and gwdegree."
+        f"The chain that draws one step had not settled after {sweeps // 2:,} sweeps. The model "
+        "may be close to degenerate: weaken its coefficients, or replace triangles and stars by "
+        "gwesp and gwdegree."
     )
 
 
@@ -94,7 +94,7 @@ def _weigh_proposals(chain: TransitionChain) -> None:
 
 
 def _length(trace: np.ndarray) -> int | None:
-    """The sweeps after which the trials have forgotten their start, if they are long enough to say."""
+    """The sweeps after which the trials forget their start, if they are long enough to say."""
     trials, sweeps, _ = trace.shape
     late = trace[:, sweeps // 2 :]
     times = trials * late.shape[1] / effective_size(late)

@@ -70,7 +70,7 @@ class Updater:
         ):
             raise InputError(
                 "update may change values in state.nodes and add columns, but must keep its rows "
-                "and columns. To let a node leave, give it an attribute that the model forbids ties."
+                "and columns. To let a node leave, mark it, and give its ties an offset of -inf."
             )
         edits = {}
         for name, column in nodes.items():

@@ -148,7 +148,7 @@ class MetropolisChain(GraphChain):
 
     @property
     def has_exact_controls(self) -> bool:
-        return self.control_cost < math.inf and self.controls.count > 0
+        return self.control_cost < math.inf and self.controls.lists_all > 0
 
     @property
     def kernel_arguments(self) -> tuple[Any, ...]:

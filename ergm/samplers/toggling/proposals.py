@@ -134,7 +134,7 @@ class Among(Proposal):
 
     def bind(self, model: ERGM) -> Births:
         members = DyadSet.of(model.network, self.dyads)
-        return _Some(count=len(self.dyads), dyads=self.dyads, members=members)
+        return SomeDyads(count=len(self.dyads), dyads=self.dyads, members=members)
 
 
 def proposals_for(model: ERGM) -> list[Proposal]:
@@ -170,7 +170,9 @@ class _Listed(Births):
         return 1 / self.count
 
 
-class _Some(_Listed):
+class SomeDyads(_Listed):
+    """The compiled form of `Among`."""
+
     members: DyadSet
 
     def probability(self, graph: Graph, i: int, j: int) -> float:
