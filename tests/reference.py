@@ -18,7 +18,7 @@ def cases(name, part=None):
         return [pytest.param(None, marks=pytest.mark.skip(reason="no reference values"))]
     found = json.loads(path.read_text("utf-8"))
     return [
-        pytest.param(case, id=f"{case['network']}: {case['formula']}")
+        pytest.param(case, id=f"{case.get('network') or case['networks'][-1]}: {case['formula']}")
         for case in (found[part] if part else found)
     ]
 

@@ -33,6 +33,8 @@ class Ties:
         Whether the source gives weights, even if all are 1.
     is_matrix
         Whether the pairs are the entries of a square matrix, whose symmetry shows the direction.
+    omits_isolates
+        Whether the source is a bare list of ties, which cannot show a node without any.
     order
         Whether the source states the order of the nodes, or only numbers them, or they come as
         the ties mention them.
@@ -54,6 +56,7 @@ class Ties:
     directed: bool | None = None
     valued: bool = False
     is_matrix: bool = False
+    omits_isolates: bool = False
     order: Literal["stated", "numbered", "mentioned"] = "stated"
     node_attributes: dict[str, list[Any]] = attrs.field(factory=dict)
     edge_attributes: dict[str, list[Any]] = attrs.field(factory=dict)

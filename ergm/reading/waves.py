@@ -225,8 +225,9 @@ def _share_nodes(waves: list[_Wave]) -> None:
         ties.node_attributes["bipartite"][place] if "bipartite" in ties.node_attributes else None
         for _, ties, place in known.values()
     ]
-    for ties in (wave.ties for wave in waves if wave.ties.order == "mentioned"):
-        if not ties.node_spells and len(ties.labels) < len(known):
+    for ties in (wave.ties for wave in waves if wave.ties.omits_isolates):
+        if len(ties.labels) < len(known):
+            ties.order = "mentioned"
             ties.renumber(np.array([places[each] for each in keys(ties.labels)], int), labels)
             if None not in modes:
                 ties.node_attributes["bipartite"] = list(modes)

@@ -8,7 +8,7 @@ lazy from scipy import sparse
 
 from ergm.network.dyad_values import dyad_values, dyads_in, graph_attribute
 from ergm.network.graph import Graph
-from ergm.network.network import Network, no_edges
+from ergm.network.network import Network
 from ergm.runtime.compiling import Floats, Ints, Longs
 from ergm.statistics.base import Change, Statistic, Term
 from ergm.statistics.combining import Entries, combined, product
@@ -28,9 +28,7 @@ class MatrixChange(Change):
     columns: Ints
 
     def entries(self, network: Network) -> np.ndarray:
-        """The dyads at which a sparse matrix has entries; none for a dense one."""
-        if self.width:
-            return no_edges()
+        """The dyads at which a sparse matrix has entries."""
         rows = np.repeat(np.arange(len(self.row_starts) - 1), np.diff(self.row_starts))
         dyads = np.column_stack([rows, self.columns]).astype(np.int32)
         if len(self.row_starts) <= network.n:  # Its rows and columns are the two modes.

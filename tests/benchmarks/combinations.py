@@ -1,6 +1,6 @@
 """Thousands of random combinations of features against brute force: the long form of a test.
 
-python tests/benchmarks/combinations.py --cases 2000 --seed 1 [--valued]
+python tests/benchmarks/combinations.py --cases 2000 --seed 1 [--valued | --series]
 """
 
 import argparse
@@ -16,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "combinations"))
 
 from comparisons import compare_draws, compare_fit
 from tiny_models import cases
+from tiny_series import compare_series_fit, compare_transitions, series_cases
 from tiny_valued_models import compare_valued_draws, compare_valued_fit, valued_cases
 
 
@@ -24,10 +25,14 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--valued", action="store_true")
+    parser.add_argument("--series", action="store_true")
     options, outcomes = parser.parse_args(), Counter()
     seen, comparisons = set(), (compare_draws, compare_fit)
+    strategy = valued_cases if options.valued else series_cases if options.series else cases
     if options.valued:
         comparisons = compare_valued_draws, compare_valued_fit
+    if options.series:
+        comparisons = compare_transitions, compare_series_fit
 
     @seed(options.seed)
     @settings(
@@ -37,7 +42,7 @@ def main() -> None:
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(valued_cases() if options.valued else cases())
+    @given(strategy())
     def compare(case):
         assume(repr(case) not in seen)
         seen.add(repr(case))
@@ -51,7 +56,7 @@ def main() -> None:
                 print(f"WRONG {comparison.__name__}: {case!r}\n    {cause}", flush=True)
             if (seconds := time.perf_counter() - start) > 20:
                 print(f"SLOW {comparison.__name__}, {seconds:.0f} s: {case!r}", flush=True)
-        if len(seen) % 100 == 0:
+        if len(seen) % 50 == 0:
             print(len(seen), dict(outcomes), flush=True)
 
     compare()

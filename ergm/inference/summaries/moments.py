@@ -14,6 +14,8 @@ from ergm.statistics.edges import Edges
 from ergm.statistics.terms import Terms
 from ergm.statistics.transitions import INTERSECTION, UNION, over_time
 
+_DYADS_TRIED = 500
+
 
 @attrs.frozen(eq=False)
 class Moments:
@@ -91,12 +93,9 @@ class Moments:
 
     def first_guess(self, problem: Problem, edges: np.ndarray) -> Problem:
         """From the shortcut's coefficients, as if all the ties of a typical graph lasted alike."""
-        rows, values = self.terms.change_statistics(edges, edges), problem.values.copy()
-        rows = np.concatenate([rows, self.terms.change_statistics(edges[:0], self._some_dyads())])
-        if (
-            wrong := self.lasting
-            & ((rows < 0).any(axis=0) | ~rows.any(axis=0) & ~self.terms.independent_columns)
-        ).any():
+        rows, values = self.some_changes(edges), problem.values.copy()
+        unseen = ~rows.any(axis=0) & ~self.terms.independent_columns
+        if (wrong := self.lasting & ((rows < 0).any(axis=0) | unseen)).any():
             raise NoEstimateError(
                 f"{listing(np.array(self.terms.names)[wrong].tolist())} has no duration, since it "
                 "does not count ties or groups of them that these networks have. Leave it out of "
@@ -108,9 +107,12 @@ class Moments:
         self._add(values, rows, -np.logaddexp(0, self.log_odds(rows, values)[1]), self.forming)
         return attrs.evolve(problem, values=values)
 
-    def _some_dyads(self) -> np.ndarray:
-        share = min(1.0, 500 / self.space.free_count)
-        return self.space.random_dyads(share, np.random.default_rng(0))
+    def some_changes(self, edges: np.ndarray) -> np.ndarray:
+        """The changes of some of a graph's ties, and of some other dyads."""
+        rng, space = np.random.default_rng(0), self.space
+        others = space.random_dyads(min(1.0, _DYADS_TRIED / space.free_count), rng)
+        ties = rng.permutation(edges[space.is_free(edges)])[: 4 * _DYADS_TRIED]
+        return self.terms.change_statistics(edges, np.concatenate([ties, others]))
 
     def _add(
         self, values: np.ndarray, rows: np.ndarray, shifts: np.ndarray, columns: np.ndarray

@@ -23,13 +23,15 @@ from ergm.samplers.evolving.lengths import measure
 from ergm.samplers.evolving.monitor import Follower
 from ergm.samplers.evolving.runs import Stepper
 
-# Effective sizes, as (aim, least): on the way, on each side for the Jacobian, and at the end.
-_APPROACH, _SIDE, _FINAL = (40, 15), (70, 25), (600, 130)
+# Effective sizes, as (aim, least): on the way, on each side for the Jacobian, nearby and at last.
+_APPROACH, _SIDE, _NEAR, _FINAL = (40, 15), (70, 25), (150, 40), (600, 130)
 _EDGES_FOR_THE_AIM = 600
-# In standard errors: how far the sides lie, and the longest step that may be the last.
-_REACH, _LAST_STEP = 1.5, 0.5
+# How far the sides lie, in standard errors; and the longest last step, in Monte Carlo errors.
+_REACH, _LAST_STEP = 1.5, 5.0
+# The share by which noise and curvature may put the Jacobian off, and so the last step.
+_SLOPE_ERROR = 0.2
 _LONGEST_STEP = 1.0  # In log-odds of a dyad.
-_APPROACHES, _ROUNDS, _MOST_ROWS = 12, 8, 4096
+_APPROACHES, _ROUNDS, _MOST_ROWS = 12, 10, 4096
 
 
 @attrs.frozen(eq=False)
@@ -43,6 +45,10 @@ class _Look:
     #: The Jacobian if the equilibrium were an ERGM.
     rough: np.ndarray
     trace: np.ndarray
+
+    @property
+    def distance(self) -> float:
+        return float(np.abs(self.misses).max())
 
     @property
     def misses(self) -> np.ndarray:
@@ -65,8 +71,8 @@ class _Runs:
             for x in split(resources.rng, resources.chains)
         ]
         rows = moments.terms.change_statistics(edges, edges)
-        #: The changes of some ties, by which steps are measured.
-        self.gauges = rows[:2000, moments.free]
+        #: Some changes, by which steps are measured.
+        self.gauges = moments.some_changes(edges)[:, moments.free]
         keeping = moments.log_odds(rows, problem.values)[1]
         #: The steps between independent networks.
         self.time = 2 * np.nanmax(
@@ -159,37 +165,35 @@ def solve_by_simulation(
     try:
         for _ in range(_APPROACHES):
             look = runs.look(values, _APPROACH, "Approaching the equilibrium")
-            problem.log.note(problem.at(values), "approach", np.abs(look.misses).max())
+            problem.log.note(problem.at(values), "approach", look.distance)
             step, _ = runs.newton(jacobian := look.rough, look)
             values = values + 0.8 * runs.limited(step)
-            if np.abs(look.misses).max() < 1 and _in_errors(step, jacobian, look) < 1:
+            if look.distance < 1 and _in_errors(step, jacobian, look) < 1:
                 break
-        travelled = math.inf
+        travelled, size = math.inf, _NEAR
         for _ in range(_ROUNDS):
-            if travelled > _REACH:
-                jacobian, look = _measured_jacobian(runs, values, jacobian, look)
-                step = runs.limited(runs.newton(jacobian, look)[0])
-                values, travelled = values + step, _in_errors(step, jacobian, look)
-                problem.log.note(problem.at(values), "step", np.abs(look.misses).max())
-                continue
-            look = runs.look(values, _FINAL, "Refining the equilibrium")
+            if travelled > _REACH / 2:
+                jacobian, travelled = _measured_jacobian(runs, values, jacobian, look), 0.0
+            look = runs.look(values, size, "Refining the equilibrium")
             step, errors = runs.newton(jacobian, look)
             values, length = values + runs.limited(step), _in_errors(step, jacobian, look)
-            travelled += length
-            action = "converge" if length < _LAST_STEP else "step"
-            problem.log.note(problem.at(values), action, np.abs(look.misses).max())
-            if length < _LAST_STEP and np.abs(look.misses).max() < 1:
+            is_last = (
+                size == _FINAL and look.distance < 1 and (abs(step) <= _LAST_STEP * errors).all()
+            )
+            problem.log.note(problem.at(values), "converge" if is_last else "step", look.distance)
+            if is_last:
                 estimate = Estimate(
                     problem.at(values),
                     "the simulated equilibrium of the process",
                     covariance_of(jacobian, look.spread),
-                    monte_carlo_errors=errors,
+                    monte_carlo_errors=np.hypot(errors, _SLOPE_ERROR * step),
                     trace=look.trace,
                 )
                 return estimate, runs.steppers[0].chain.edges()
+            travelled, size = travelled + length, _FINAL if length < _REACH / 2 else _NEAR
     except np.linalg.LinAlgError:
         raise no_process(moments, look.misses) from None
-    if np.abs(look.misses).max() > 1:
+    if look.distance > 1:
         raise no_process(moments, look.misses)
     raise ConvergenceError(
         "The estimate did not settle: the targets hardly determine some coefficients of the "
@@ -204,14 +208,12 @@ def _in_errors(step: np.ndarray, jacobian: np.ndarray, look: _Look) -> float:
 
 def _measured_jacobian(
     runs: _Runs, values: np.ndarray, jacobian: np.ndarray, look: _Look
-) -> tuple[np.ndarray, _Look]:
-    """The Jacobian by central differences, and the mean of the looks that they took."""
+) -> np.ndarray:
+    """The Jacobian by central differences, along the axes that an earlier one gives."""
     axes = np.linalg.cholesky(covariance_of(jacobian, look.spread)).T
     steps = np.array([runs.limited(_REACH * axis) for axis in axes])
-    stage = "Measuring the slopes"
-    pairs = [[runs.look(values + sign * step, _SIDE, stage) for sign in (1, -1)] for step in steps]
-    residuals = np.array([[each.residuals for each in pair] for pair in pairs])
-    slopes = np.linalg.solve(steps, (residuals[:, 0] - residuals[:, 1]) / 2).T
-    mean = residuals.mean(axis=(0, 1))
-    spread = np.mean([each.spread for pair in pairs for each in pair], axis=0)
-    return slopes, attrs.evolve(look, residuals=mean, spread=spread)
+    above, below = (
+        np.array([runs.look(values + x, _SIDE, "Measuring the slopes").residuals for x in side])
+        for side in (steps, -steps)
+    )
+    return np.linalg.solve(steps, (above - below) / 2).T

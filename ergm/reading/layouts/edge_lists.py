@@ -77,6 +77,7 @@ def read_edge_list(sheet: Sheet, options: Options, listed: Set[Hashable]) -> Tie
         remarks.append(f"{counted((~complete).sum(), 'row')} named no partner")
         body, codes = body[complete], codes[complete]
     ties = Ties(sheet.origin, labels, codes, np.ones(len(body)), body.rows, order="mentioned")
+    ties.omits_isolates = True
     ties.remarks = remarks
     _heed_comment(ties, sheet.comment, options)
     read_other_columns(ties, body, names, others, options)

@@ -78,7 +78,7 @@ def read_nominations(sheet: Sheet, options: Options, listed: Set[Hashable]) -> T
     )
     egos = np.unique(codes[:, 0])
     if silent := len(labels) - len(egos):
-        ties.order = "mentioned"
+        ties.order, ties.omits_isolates = "mentioned", True
         ties.remarks.append(f"found no row for {counted(silent, 'partner')}")
     for k in sorted(
         {*range(width)} - {own, *partners, *(k for each in groups.values() for k in each)}

@@ -94,8 +94,6 @@ class TransitionChain:
 
     def tune(self, tuning: Tuning) -> None:
         """Draw steps in this way from now on."""
-        if len(tuning.weights) != len(self.law.births):  # New attributes favour other dyads.
-            tuning = attrs.evolve(tuning, weights=np.ones(len(self.law.births)))
         self.tuning, self.state.mixture = tuning, Mixture.of(self.law.births, tuning.weights)
         for name in list(attrs.fields_dict(Tuning))[1:]:
             setattr(self.state, name, getattr(tuning, name))

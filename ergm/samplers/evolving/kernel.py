@@ -250,8 +250,8 @@ def rehearse(chain: Transition, trace: np.ndarray, anew: bool, whole: bool) -> N
     for trial in range(len(trace)):
         if anew:
             _settle(chain, wide(0))
-        chain.is_begun |= not whole
         for sweep in range(trace.shape[1]):
+            chain.is_begun |= not whole
             _sweep(chain)
             trace[trial, sweep, 0], trace[trial, sweep, 1] = chain.ended, chain.graph.free_count()
             column = 2

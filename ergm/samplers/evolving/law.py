@@ -30,6 +30,7 @@ class Law:
     coefficients: Mapping[Rule, np.ndarray]
     space: SampleSpace
     births: Sequence[Births] = ()
+    favoured: Sequence[np.ndarray] = ()
 
     @classmethod
     def of(
@@ -37,15 +38,17 @@ class Law:
         terms: Mapping[Rule, Terms],
         coefficients: Mapping[Rule, np.ndarray],
         space: SampleSpace,
+        favoured: Sequence[np.ndarray] | None = None,
     ) -> Law:
-        """The law with the proposals that suit it."""
+        """The law with the proposals that suit it. Its `favoured_dyads` may be known."""
         if PRESENT not in terms and not space.dyad_independent:  # Its graph has the degrees.
             terms = {**terms, PRESENT: Terms([Zeros(["bounds"])], space.network)}
         law = cls(terms, {rule: coefficients.get(rule, np.zeros(1)) for rule in terms}, space)
         model = law._model_of_changes(forming=True)
         proposals = proposals_for(model) if len(model.terms) else [TieNoTie()]
-        proposals = [*proposals, *map(Among, favoured_dyads(model))]
-        return attrs.evolve(law, births=[each.bind(model) for each in proposals])
+        favoured = favoured_dyads(model) if favoured is None else favoured
+        births = [each.bind(model) for each in [*proposals, *map(Among, favoured)]]
+        return attrs.evolve(law, births=births, favoured=favoured)
 
     def at(self, coefficients: Mapping[Rule, np.ndarray]) -> Law:
         """The same with other coefficients. Its proposals are still valid."""

@@ -101,7 +101,12 @@ class Process:
     def _law(self, network: Network, step: int) -> Law:
         space = attrs.evolve(self.model.space, network=network)
         coefficients = self.parts.coefficients(self.model.parameters, step)
-        return Law.of(self.parts.terms_on(network), coefficients, space)
+        return Law.of(
+            self.parts.terms_on(network),
+            coefficients,
+            space,
+            self.first[0].favoured if step else None,
+        )
 
     def chain(self, rng: np.random.Generator) -> TransitionChain:
         """A chain at the start."""
