@@ -157,7 +157,7 @@ def _weights(given: Any, egos: Columns, ids: Sequence[Hashable]) -> np.ndarray:
         ) from None
     if len(wrong := np.flatnonzero(~(np.isfinite(weights) & (weights > 0)))):
         raise InputError(
-            f"The egos {listing(ids[k] for k in wrong.tolist())} have no positive weight. Give them one, or "
-            "remove them and their alters."
+            f"The egos {listing(ids[k] for k in wrong.tolist())} have no positive weight. Give "
+            "them one, or remove them and their alters."
         )
     return weights / weights.sum()

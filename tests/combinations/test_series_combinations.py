@@ -1,6 +1,8 @@
 """Where features meet over time. benchmarks/combinations.py --series runs many more."""
 
 import attrs
+import numpy as np
+import pytest
 from comparisons import LEVEL
 from hypothesis import Phase, given, settings
 from tiny_series import (
@@ -30,6 +32,30 @@ def test_transitions_match_enumeration(case):
 @given(series_cases())
 def test_estimates_from_series_match_enumeration(case):
     assert compare_series_fit(case)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        SeriesCase("directed", (Term("Change", "ttriple"),), seed=3),
+        SeriesCase("directed", (Term("Cross", "ttriple"), Term("Form", "nodematch('g')")), seed=2),
+    ],
+)
+def test_the_chain_suits_later_waves_of_another_shape(case):
+    assert compare_transitions(case) == "drawn"
+
+
+def test_no_tie_outlives_an_infinite_coefficient():
+    terms = Term("Persist", "idegree(1)"), Term("Persist", "edges", offset=-np.inf)
+    case = SeriesCase("directed", terms, seed=4028, features=("bound",))
+    runs = evolved_codes(case, ergm.evolve(first_model(case), 20, 300, rng=1))
+    assert runs.any() and not (runs[:, 1:] & runs[:, :-1]).any()
+
+
+def test_a_statistic_that_an_infinity_fixes_gets_no_infinity_itself():
+    terms = Term("Cross", "idegree(1)", True), Term("Persist", "ttriple"), Term("Cross", "edges")
+    case = SeriesCase("directed", terms, seed=1, waves=2, features=("fixed", "leaver"))
+    assert compare_series_fit(case) == "NoEstimateError"
 
 
 def test_steps_of_another_model_are_told_apart():

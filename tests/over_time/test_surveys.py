@@ -42,7 +42,8 @@ def town():
 @pytest.mark.parametrize(
     "formula",
     [
-        "edges + nodemix('a') + absdiff('age') + nodecov(~log(age + 1)) + nodefactor('b'):nodematch('a')",
+        "edges + nodemix('a') + absdiff('age') + nodecov(~log(age + 1)) "
+        "+ nodefactor('b'):nodematch('a')",
         "degree(0:3) + degree(0:1, by='a') + degree(1:2, by='a', homophily=TRUE) + isolates",
         "concurrent(by='b') + degrange(c(0, 3), c(2, 6)) + gwdegree(0.5, fixed=TRUE) + degree1.5",
         "kstar(2:3) + kstar(2, 'a') + concurrentties + meandeg + Label(~edges, 'ties')",
@@ -102,7 +103,8 @@ def test_intervals_cover_where_one_kind_is_sampled_three_times_as_often():
 def test_a_survey_fit_is_saved_and_checked_against_its_degrees(town, tmp_path):
     fit = ergm.fit(ergm.EgoSample(*tables(town)), "edges + concurrent", population=500, rng=1)
     fit.save(tmp_path / "fit.ergm")
-    assert str((loaded := ergm.load(tmp_path / "fit.ergm")).summary()) == str(fit.summary())
+    loaded = ergm.load(tmp_path / "fit.ergm")
+    assert str(loaded.summary()) == str(fit.summary())
     gof = loaded.gof(draws=50, rng=1)
     assert gof["degree"].observed[0] == pytest.approx(7 / 67) and gof["degree"].p_value.min() < 0.05
     assert gof["model"].p_value.min() > 0.2

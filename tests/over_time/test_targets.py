@@ -137,7 +137,7 @@ def test_annealing_comes_within_a_tie_of_other_targets_and_obeys_offsets():
     found = ergm.anneal(people(100), formula, [60.5, 200.0], offsets=[-np.inf], rng=1)
     edges, gaps, matches = ergm.summary(found, formula)
     assert edges in (60, 61) and abs(gaps - 200) < 7 and matches == 0
-    with pytest.raises(ergm.InputError, match="No graph .*degree1 = 7"):
+    with pytest.raises(ergm.InputError, match=r"No graph .*degree1 = 7"):
         ergm.anneal(20, "degree(1) + concurrent", [7, 0], rng=1)
 
 
@@ -188,7 +188,8 @@ def test_a_dependent_equilibrium_is_that_of_the_listed_transitions():
 def test_the_model_of_an_equilibrium_starts_in_it_also_once_loaded(tmp_path):
     fit = ergm.fit(1000, EDGES, targets=[800], duration=20, rng=1)
     fit.save(tmp_path / "fit.ergm")
-    assert str((loaded := ergm.load(tmp_path / "fit.ergm")).summary()) == str(fit.summary())
+    loaded = ergm.load(tmp_path / "fit.ergm")
+    assert str(loaded.summary()) == str(fit.summary())
     table = ergm.evolve(loaded.model, 30, monitor="edges + mean.age", rng=1).statistics
     np.testing.assert_allclose(table, np.tile([800, 20], (31, 1)), rtol=0.15)
     assert loaded.targets.to_dict() == {"edges": 800}

@@ -44,8 +44,7 @@ def fix_boundaries(
                 if objective.rises_forever(sign * column) and (
                     confirmed(problem, direction) if confirmed else column.any()
                 ):
-                    signs[index] = sign
-                    break
+                    signs[index] += sign  # A statistic at both its limits is constant.
         if not signs.any():
             return problem
         problem = onto_face(problem, signs, objective_of)

@@ -34,11 +34,29 @@ class Tuning:
     most_ended: int = 0
     fewest_edges: int = 0
     most_edges: int = 0
+    #: The steps for which it is trusted, since ties may turn over while their number stays.
+    steps: int = 1
 
     @property
     def work(self) -> int:
         """The proposals in a step."""
         return self.sweeps * (self.formations + self.dissolutions)
+
+    def covering(self, other: Tuning) -> Tuning:
+        """One that makes as many proposals of each kind as both, and so suits all that they do."""
+        both, sweeps = (self, other), max(self.sweeps, other.sweeps)
+        births = np.max([x.sweeps * x.formations * x.weights / x.weights.sum() for x in both], 0)
+        return Tuning(
+            weights=births / births.sum(),
+            formations=math.ceil(births.sum() / sweeps - 1e-9),
+            dissolutions=math.ceil(max(x.sweeps * x.dissolutions for x in both) / sweeps),
+            sweeps=sweeps,
+            most_formed=max(x.most_formed for x in both),
+            most_ended=max(x.most_ended for x in both),
+            fewest_edges=min(x.fewest_edges for x in both),
+            most_edges=max(x.most_edges for x in both),
+            steps=self.steps,
+        )
 
 
 class TransitionChain:
@@ -95,7 +113,7 @@ class TransitionChain:
     def tune(self, tuning: Tuning) -> None:
         """Draw steps in this way from now on."""
         self.tuning, self.state.mixture = tuning, Mixture.of(self.law.births, tuning.weights)
-        for name in list(attrs.fields_dict(Tuning))[1:]:
+        for name in list(attrs.fields_dict(Tuning))[1:-1]:
             setattr(self.state, name, getattr(tuning, name))
 
     def restart(self, random: Random) -> None:

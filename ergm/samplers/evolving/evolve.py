@@ -89,7 +89,8 @@ def evolve(
         require_one_phase(model, counts, resources)
         size = 16.0 * steps * runs * counts.sum(axis=1).mean() * keeps_ties
         memory.require(size, "Keeping every change", "Pass keep='statistics'.")
-        return Evolution(model, steps, _run_all(process, chain.tuning, runs, resources), keeps_ties)
+        tuning = threads.interruptibly(lambda: process.piloted(chain, runs))
+        return Evolution(model, steps, _run_all(process, tuning, runs, resources), keeps_ties)
 
 
 def _monitored(model: ERGM, given: Any) -> tuple[Statistic, ...]:

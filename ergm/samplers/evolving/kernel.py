@@ -190,6 +190,15 @@ def _sweep(chain: Transition) -> None:
             return
 
 
+@helper
+def _extremes(chain: Transition) -> float:
+    """A sum that changes when the chain comes nearer to what infinite coefficients ask for."""
+    total = 0.0
+    for k in range(chain.side_count if chain.has_signs else 0):
+        total += math.pi * _side(chain, k).running.extremes[0] + _side(chain, k).running.extremes[1]
+    return total
+
+
 @subroutine
 def _settle(chain: Transition, keeps: int) -> None:
     """Make the wave the past if it `keeps` the changes, or else undo them. None is then left."""
@@ -222,8 +231,12 @@ def advance(chain: Transition, dyads: np.ndarray, counts: np.ndarray) -> int:
     """Take a step for each row of `counts`, and write its `Toggles`. Returns the steps taken."""
     graph, used, chain.stopped_for = chain.graph, 0, 0
     for step in range(len(counts)):
-        for _ in range(0 if chain.is_drawn else chain.sweeps):
+        left = 0 if chain.is_drawn else chain.sweeps
+        while left and not graph.halted():
+            before = _extremes(chain)
             _sweep(chain)
+            # Infinite coefficients may forbid the start, so the count begins anew at each gain.
+            left = left - 1 if _extremes(chain) == before else chain.sweeps
         chain.is_drawn, border = 1, chain.fixed + chain.persisting
         suits = chain.fewest_edges <= graph.fixed_count <= chain.most_edges
         if not suits or graph.free_count() > chain.most_formed or chain.ended > chain.most_ended:

@@ -17,8 +17,11 @@ _FIRST_SWEEPS, _LEAST_ROWS, _MOST_ROWS = 32, 256, 2**15
 _SHARE, _LEAST_CHANGES, _MOST_CHANGES = 0.03, 1000, 20_000
 _LEAST_SURVEYED, _EXACT_TRIALS = 300, 16
 _MOST_WORK = 2e9
+_PLAIN_SHARE = 5
 # Beyond this factor in its edges or changes, a network is measured anew.
 _DRIFT = 1.5
+# It is also measured anew once there have been so many changes for each edge.
+_TURNOVER = 0.5
 
 
 def measure(chain: TransitionChain, steps: float) -> np.ndarray:
@@ -43,6 +46,7 @@ def measure(chain: TransitionChain, steps: float) -> np.ndarray:
         most_ended=ended,
         fewest_edges=int(edges / _DRIFT - slack),
         most_edges=int(edges * _DRIFT + slack),
+        steps=1 + int(_TURNOVER * edges / (counts.sum(axis=1).mean() + 1e-3)),
     )
     chain.tune(tuning)
     chain.rehearse(1, 0)
@@ -90,7 +94,12 @@ def _weigh_proposals(chain: TransitionChain) -> None:
         surveys.append(chain.surveyed())
     chances, changes = map(np.concatenate, zip(*surveys))
     if len(chances) >= 50:
-        chain.tune(attrs.evolve(chain.tuning, weights=best_weights(chances, changes)))
+        # Where a good share of the dyads form, any dyad is a fair guess, and it suits every wave.
+        absent = max(chain.law.space.free_count - chain.state.persisting - chain.state.ended, 1)
+        plain = min(_PLAIN_SHARE * (1 + len(chances) / len(surveys)) / absent, 1.0)
+        weights = (1 - plain) * best_weights(chances, changes)
+        weights[0] += plain
+        chain.tune(attrs.evolve(chain.tuning, weights=weights))
 
 
 def _length(trace: np.ndarray) -> int | None:

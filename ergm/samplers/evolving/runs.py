@@ -1,5 +1,6 @@
 """One run of a process: its steps, their monitoring, and the user's updates between them."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -23,9 +24,9 @@ from ergm.statistics.base import Statistic
 from ergm.statistics.inputs import attributes_read
 from ergm.statistics.terms import Terms
 
-# In proposals. A kernel reports after the first, and the chain is measured anew after the second,
-# or after so many steps if that is later. The interval then doubles.
-_WORK_PER_REPORT, _WORK_PER_MEASURE, _STEPS_PER_MEASURE = 2e6, 2e7, 200
+_WORK_PER_REPORT = 2e6
+# So many runs are worth a pilot, which measures the chain along its way for all of them.
+_RUNS_PER_PILOT = 6
 
 
 @attrs.frozen(eq=False)
@@ -39,32 +40,41 @@ class Run:
 
 
 class Stepper:
-    """A chain that is measured again whenever its network has changed much, and now and then."""
+    """A chain that is measured again when its size has changed, and at doubling intervals."""
 
     def __init__(self, chain: TransitionChain, tuning: Tuning, steps: int) -> None:
         self.chain, self._steps, self.proposals = chain, steps, 0
         self._measured_for = chain.law.by_chain
         chain.tune(tuning)
-        self._interval = self._due = max(_STEPS_PER_MEASURE, int(_WORK_PER_MEASURE / tuning.work))
+        self._interval = self._due = tuning.steps
+        #: A tuning that suits all the steps so far.
+        self.widest = tuning
 
     def advance(self, steps: int) -> Iterator[Toggles]:
         """Take so many steps, in parts."""
         if (methods := self.chain.law.by_chain) != self._measured_for:
             self._measured_for = methods
-            measure(self.chain, self._steps)
+            self._measure()
         while steps:
+            if not self._due:
+                self._due = self._interval
+                self._interval *= 2
+                if any(methods):
+                    self._measure()
             tuning = self.chain.tuning
             wanted = min(steps, self._due, 1 + int(_WORK_PER_REPORT / tuning.work))
             toggles = Toggles.joined(list(self.chain.advance(wanted)))
             done = len(toggles.counts)
             steps, self._due = steps - done, self._due - done
             self.proposals += done * tuning.work
-            if done < wanted or not self._due:
-                self._interval *= 1 + (not self._due)
-                self._due = self._interval
-                measure(self.chain, self._steps)
+            if done < wanted:
+                self._measure()
             if done:
                 yield toggles
+
+    def _measure(self) -> None:
+        measure(self.chain, self._steps)
+        self.widest = self.widest.covering(self.chain.tuning)
 
     def rebuild(self, law: Law) -> None:
         """Go on under a law with other terms."""
@@ -112,6 +122,24 @@ class Process:
         """A chain at the start."""
         return TransitionChain(self.first[0], self.model.network.edges, Random.seeded_by(rng))
 
+    def piloted(self, chain: TransitionChain, runs: int) -> Tuning:
+        """The tuning with which so many runs set out, from a measured chain at the start."""
+        if runs < _RUNS_PER_PILOT or not any(chain.law.by_chain):
+            return chain.tuning
+        stepper = Stepper(chain, chain.tuning, self.steps)
+        stride = self.steps if self.parts.is_steady else 1
+        for step in range(0, self.steps, stride):
+            self._aim(chain, step)
+            deque(stepper.advance(stride), 0)
+        # The pilot is spared the user's updates, so those runs go on measuring.
+        return attrs.evolve(
+            stepper.widest, steps=stepper.widest.steps if self.update else self.steps
+        )
+
+    def _aim(self, chain: TransitionChain, step: int) -> None:
+        if step and not self.parts.is_steady:
+            chain.follow(chain.law.at(self.parts.coefficients(self.model.parameters, step)))
+
     def run_each(
         self, tuning: Tuning, seeds: Sequence[np.random.Generator], progress: Progress
     ) -> list[Run]:
@@ -135,9 +163,7 @@ class Process:
         rows, log, history, step = [(0, monitor.now(0))], [], list[Edits](), 0
         stride = self.steps if self.parts.is_steady and not updater else 1
         while step < self.steps:
-            if step and not self.parts.is_steady:
-                chain = stepper.chain
-                chain.follow(chain.law.at(self.parts.coefficients(self.model.parameters, step)))
+            self._aim(stepper.chain, step)
             for toggles in stepper.advance(stride):
                 rows.append((step + 1, monitor.follow(toggles, step + 1)))
                 log.append(
