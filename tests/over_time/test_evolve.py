@@ -68,6 +68,20 @@ def test_spells_hold_every_tie_of_every_step(model):
         ]
 
 
+def test_ages_are_weighted_by_covariates_and_levels():
+    graph = nx.Graph([(0, 1, {"since": 2}), (1, 2, {"since": 5}), (2, 3, {"since": 9})])
+    nx.set_node_attributes(graph, dict(enumerate("aabb")), "side")
+    graph.graph["km"] = nx.Graph([(0, 1, {"km": 3}), (2, 3, {"km": 1})])
+    model = ergm.TemporalModel(graph, EDGES, [-np.inf, np.inf], ages="since")
+    monitor = (
+        "edgecov.ages('km', 'km') + edgecov.mean.age('km', 'km') + nodefactor.mean.age('side') "
+        "+ EdgeAges(~edges + nodematch('side'))"
+    )
+    table = ergm.evolve(model, 1, monitor=monitor).statistics
+    assert table.iloc[0].tolist() == pytest.approx([15, 15 / 4, 9 / 3, 23 / 3, 16, 11])
+    assert table.iloc[1].tolist() == pytest.approx([19, 19 / 4, 12 / 3, 26 / 3, 19, 13])
+
+
 def test_ties_begin_with_their_given_ages():
     graph = nx.Graph([(0, 1, {"since": 7}), (1, 2, {"since": 1})])
     model = ergm.TemporalModel(

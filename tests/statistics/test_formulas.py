@@ -99,7 +99,7 @@ def test_statistics(given, expected):
         ("gwesp(0.5, fixd=TRUE)", "Did you mean 'fixed'", "fixd"),
         ("gwesp(0.5, fixed=true)", "Did you mean 'True'", "true"),
         ("nodematch(club)", "quote it", "club"),
-        ("nodecov(~log(x)) + Form(~edges)", "unsupported: it is for networks over time", "Form"),
+        ("nodecov(~log(x)) + euclidean(2)", "unsupported: it is for latent space", "euclidean"),
         ("nodesqrtcovar", "'nodesqrtcovar' is unsupported", "nodesqrtcovar"),
         ("nodefactor('a', l=1) + degree(1, b='a') + b1twostar('a', b1=2)", "several", "b1=2"),
         ("F(~edges, ~edges & edges)", "A filter is one term", "edges &"),
