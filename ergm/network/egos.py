@@ -142,6 +142,8 @@ def _ties(table: Columns, egos: np.ndarray, owners: np.ndarray, named: list[Any]
 
 def _weights(given: Any, egos: Columns, ids: Sequence[Hashable]) -> np.ndarray:
     if isinstance(given, str):
+        alike = [name for name in egos if folded(str(name)) == folded(given)]
+        given = alike[0] if len(alike) == 1 else given
         if given not in egos:
             raise InputError(f"The egos have no column {given!r}.{suggestion(given, egos)}")
         given = egos[given]

@@ -58,9 +58,8 @@ def read_waves(source: Any, times: Any = None, **settings: Any) -> Waves:
     else:
         listed, times = _of_one(source, options, times)
     if len(listed) < 2:
-        raise InputError(
-            f"There is only one wave, {times[0]!r}, and a series needs two. Give the others too."
-        )
+        found = f"only one wave, {times[0]!r}," if times else "no wave with ties,"
+        raise InputError(f"There is {found} and a series needs two. Give the others too.")
     _share_nodes([wave for wave in listed if wave.table is None])
     waves = [wave.checked() for wave in listed]
     if {wave.kind for wave in waves} == {"directed", "undirected"}:

@@ -78,7 +78,7 @@ def in_ergmx(name, *arguments, **options):
 
 
 def in_r(graph, call, setup="", is_fit=True):
-    result = "c(s, if (is.null(x$mle.lik)) NaN else x$mle.lik, coef(x))" if is_fit else "s"
+    result = "c(s, na.omit(c(x$mle.lik, Inf))[1], coef(x))" if is_fit else "s"
     seeds = SEEDS if is_fit else 1
     script = f"""suppressMessages(library(tergm)); {setup}
     out <- t(sapply(1:{seeds}, function(seed) {{

@@ -110,11 +110,17 @@ def test_waves_come_from_sheets_and_from_stacked_matrices():
         ("from,to,wave / 1,2,1 / 2,3,2", {"times": [1, 3]}, "has no time 3"),
         ("from,to,start,end / 1,2,0.5,2 / 2,3,1,3", {}, "at which moments"),
         ("from,to,wave / 1,2,1 / 2,3,2", {"time": 1}, "not 'time'"),
+        ("from,to,wave", {}, "no wave with ties"),
     ],
 )
 def test_doubtful_series_are_refused(text, options, words):
     with pytest.raises(ergm.InputError, match=words):
         ergm.read_series(written("ties.csv", text), **options)
+
+
+def test_the_column_of_weights_may_have_any_case():
+    egos, alters = written("e.csv", "EGO,WEIGHT / 1,1 / 2,3"), written("a.csv", "ego,age / 2,40")
+    assert ergm.EgoSample(egos, alters, weights="weight").weights.tolist() == [0.25, 0.75]
 
 
 def printed(capsys, *words):

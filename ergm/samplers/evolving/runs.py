@@ -26,7 +26,7 @@ from ergm.statistics.terms import Terms
 
 _WORK_PER_REPORT = 2e6
 # So many runs are worth a pilot, which measures the chain along its way for all of them.
-_RUNS_PER_PILOT = 6
+_RUNS_PER_PILOT = 3
 
 
 @attrs.frozen(eq=False)
