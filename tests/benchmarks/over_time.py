@@ -284,7 +284,7 @@ def coverage():
     for label, size, chances in (
         ("equal", 300, [1, 1]),
         ("unequal", 300, [1, 3]),
-        ("equal", 1500, [1, 1]),
+        ("unequal", 1500, [1, 3]),
     ):
         inclusion = np.resize(chances, n) * size / np.resize(chances, n).sum()
 

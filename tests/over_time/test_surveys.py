@@ -32,6 +32,19 @@ def with_attributes(graph):
     return graph
 
 
+def test_intervals_cover_where_most_of_one_group_is_asked():
+    """The few egos of the rest then make nearly all of the error."""
+    rng, chances, errors = np.random.default_rng(1), np.resize([0.08, 1, 1, 1], 1000), []
+    for seed in range(120):
+        town = nx.fast_gnp_random_graph(1000, 0.002, seed)
+        egos = np.flatnonzero(rng.random(1000) < chances).tolist()
+        alters = pd.DataFrame({"ego": [ego for ego in egos for _ in town[ego]]})
+        sample = ergm.EgoSample(pd.DataFrame({"ego": egos}), alters, weights=1 / chances[egos])
+        fit = ergm.fit(sample, "edges", population=1000)
+        errors.append((fit.coefficients.iloc[0] - logit(0.002)) / fit.standard_errors.iloc[0])
+    assert np.std(errors) == pytest.approx(1, abs=0.15)
+
+
 @pytest.fixture(scope="module")
 def town():
     graph = nx.powerlaw_cluster_graph(60, 2, 0.6, seed=1)

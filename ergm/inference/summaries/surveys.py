@@ -75,11 +75,10 @@ class Survey(Targets):
     def solve(self, solver: Solver, problem: Problem, resources: Resources) -> Estimate:
         estimate = super().solve(solver, problem, resources)
         free, inverse = estimate.problem.free, estimate.covariance
-        share = self.egos / self.population
         covariance = inverse @ self.covariance[np.ix_(free, free)] @ inverse
-        if share <= 1:
+        if self.egos <= self.population:
             # The population's network is itself a draw from the model. In a census, only that is.
-            covariance = (1 - share) * covariance + inverse * self.space.network.n / self.population
+            covariance += inverse * self.space.network.n / self.population
         method = f"{estimate.method}, on a survey"
         return attrs.evolve(estimate, method=method, covariance=covariance, log_likelihood=None)
 
@@ -128,6 +127,8 @@ def survey_problem(
     weights, count = sample.weights, len(sample)
     means = weights @ parts
     pulls = weights[:, None] * (parts - means)
+    if count <= population:  # An ego who was sure to be asked adds no error of sampling.
+        pulls *= np.sqrt((1 - 1 / (population * weights)).clip(0))[:, None]
     degrees = np.bincount(np.bincount(sample.owners, minlength=count), weights)
     survey = Survey(
         problem.space,
