@@ -5,6 +5,7 @@ import runpy
 import shlex
 import shutil
 import sys
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -14,6 +15,7 @@ from ergm.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OUTPUTS = runpy.run_path(str(ROOT / "docs" / "outputs.py"))
 
 
 def blocks(page, language):
@@ -35,9 +37,14 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_python_blocks_run(page):
-    Path("page.py").write_text("\n".join(blocks(page, "python")), "utf-8")
-    assert "ergm" in runpy.run_path(str(Path("page.py").resolve()), run_name="__main__")
+def test_python_blocks_print_what_the_page_shows(page):
+    text = page.read_text("utf-8")
+    outputs = OUTPUTS["printed"](text)
+    assert len(outputs) == len(blocks(page, "python"))
+    for example, output in zip(OUTPUTS["EXAMPLE"].finditer(text), outputs):
+        # Another processor rounds otherwise, so its chains give other digits and a few other rows.
+        shown, found = (re.findall(r"[A-Za-z]{2,}", x) for x in (example[2] or output, output))
+        assert SequenceMatcher(None, shown, found, autojunk=False).ratio() > 0.85, output
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda p: p.name)
