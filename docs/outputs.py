@@ -23,6 +23,8 @@ def printed(text: str) -> list[str]:
     """What each example of a page prints, when all are run in order in the present folder."""
     script, found = types.ModuleType("__main__"), []
     script.__file__ = str(Path("page.py").resolve())
+    # Worker processes import the script.
+    Path("page.py").write_text("\n".join(each[1] for each in EXAMPLE.finditer(text)), "utf-8")
     main, sys.modules["__main__"] = sys.modules["__main__"], script
     try:
         for example in EXAMPLE.finditer(text):
