@@ -18,13 +18,27 @@ def cases(name, part=None):
         return [pytest.param(None, marks=pytest.mark.skip(reason="no reference values"))]
     found = json.loads(path.read_text("utf-8"))
     return [
-        pytest.param(case, id=f"{case.get('network') or case['networks'][-1]}: {case['formula']}")
+        pytest.param(case, id=f"{_subject(case)}: {case['formula']}")
         for case in (found[part] if part else found)
     ]
 
 
+def _subject(case):
+    return case.get("network") or [*(case.get("networks") or case["layers"].values())][-1]
+
+
+def household(name):
+    record = json.loads((FOLDER / "networks" / "households.json").read_text("utf-8"))[name]
+    graph = nx.Graph(**record["graph"])
+    graph.add_nodes_from(enumerate(record["nodes"]))
+    graph.add_edges_from(record["edges"])
+    return graph
+
+
 @cache
 def network(name):
+    if name.startswith("household_"):
+        return household(name)
     path = FOLDER / "networks" / f"{name}.graphml"
     if not path.exists():
         pytest.skip("no reference networks")

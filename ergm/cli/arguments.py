@@ -40,6 +40,8 @@ _COMMANDS = {
         'ergm fit arcs.csv "edges + mutual" --directed --seed 1 --save fit.ergm',
         'ergm fit edges.csv "edges + offset(triangle)" --offsets -inf --json',
         'ergm fit waves.csv "Form(~edges + mutual) + Persist(~edges)" --directed',
+        'ergm fit ties.csv "N(~edges, lm=~log(n)) + triangle" --by class --nodes pupils.csv',
+        'ergm fit work.csv "L(~edges, ~work) + L(~edges, ~play) + CMBL" --layer play.csv',
         'ergm fit 500 "edges + concurrent" --targets 175 110',
     ),
     "sample": (
@@ -280,6 +282,11 @@ def _add_reading(group: Any) -> None:
     add("--nodes", metavar="FILE", help="a table of all nodes and their attributes")
     text = "the next wave of a series whose first is NETWORK; may be repeated"
     add("--wave", metavar="FILE", action="append", help=text)
+    text = "a further relation, named as its file is, beside that in NETWORK; may be repeated"
+    add("--layer", metavar="FILE", action="append", help=text)
+    text = "a layer whose ties have no direction, where the others' have; may be repeated"
+    add("--undirected-layer", metavar="NAME", action="append", help=text)
+    add("--by", metavar="COLUMN", help="the column that tells many networks apart")
     text = "values for pairs of nodes, for edgecov('NAME'); may be repeated"
     add("--covariate", dest="covariates", metavar="NAME=FILE", action=_AddCovariate, help=text)
     for name, yes, opposite, no in (

@@ -59,6 +59,8 @@ def gof(session: Session) -> None:
     tables = {name: _records(goodness[name], "label") for name in goodness}
     rows = [{"feature": name, **row} for name, table in tables.items() for row in table]
     document = {"features": tables, "notes": goodness.notes, "seed": session.seed}
+    if goodness.by_network:
+        document["networks"] = _records(goodness.networks, "network")
     show(session, Blocks.of(goodness), rows, document)
     if origin:
         write_report(session, origin, fitted, goodness)
@@ -131,11 +133,12 @@ def _goodness(session: Session, fitted: ergm.Fit) -> GoodnessOfFit:
 def _fit_document(fitted: ergm.Fit, table: pd.DataFrame) -> dict[str, Any]:
     network, known = fitted.network, fitted.estimate.known_likelihood is not None
     measures = "log_likelihood", "log_likelihood_se", "aic", "bic"
-    sampled = fitted.estimate.trace is not None
+    sampled, nodes = fitted.estimate.trace is not None, network.n // (len(network.layers) or 1)
     chains = fitted.ess.to_frame("ess").assign(r_hat=fitted.r_hat.to_numpy()) if sampled else None
     return {
         "method": fitted.method,
-        "network": {"kind": network.kind, "nodes": network.n, "edges": len(network.edges)},
+        "network": {"kind": network.kind, "nodes": nodes, "edges": len(network.edges)},
+        **({"layers": [layer.name for layer in network.layers]} if network.layers else {}),
         **(
             {"response": network.response, "reference": str(network.reference)}
             if network.is_valued
@@ -150,7 +153,7 @@ def _fit_document(fitted: ergm.Fit, table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _show_draws(session: Session, draws: ergm.Draws) -> None:
-    values = draws.statistics
+    values, network = draws.statistics, draws.model.network
     chains = [chain for chain, length in enumerate(draws.chain_lengths) for _ in range(length)]
     names = distinct(["draw", "chain", *values.columns])
     rows = [dict(zip(names, [k, chains[k], *row])) for k, row in enumerate(values.to_numpy())]
@@ -161,7 +164,7 @@ def _show_draws(session: Session, draws: ergm.Draws) -> None:
         "thin": draws.thin,
     }
     facts = [
-        ("Draws", f"{len(draws):,} graphs on {draws.model.n:,} nodes"),
+        ("Draws", f"{len(draws):,} graphs on {network.n // (len(network.layers) or 1):,} nodes"),
         (
             "Sampler",
             "{sampler}, {chains} chains, burn-in {burn_in:,}, thin {thin:,}".format(**settings),

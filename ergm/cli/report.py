@@ -25,6 +25,7 @@ from ergm.cli.wording import with_flags
 from ergm.errors import ErgmError
 from ergm.reporting.tables import Table, decimals, paragraph
 lazy from ergm.diagnostics.gof import GoodnessOfFit
+lazy from ergm.statistics.inputs import nested
 
 # Past this, laying out the networks takes longer than most fits.
 _MOST_NODES_DRAWN = 500
@@ -126,6 +127,8 @@ def _goodness(goodness: GoodnessOfFit) -> Iterator[str]:
         yield Table(rows).html()
     else:
         yield paragraph(f"{draws} draws are too few to judge the fit. Pass --draws 100 or more.")
+    if goodness.by_network:
+        yield Blocks(goodness.by_network.blocks(0.05)).to_html()
     caption = "Where the model fits, the observed values lie within the simulated bands."
     yield _figure(lambda: ergm.plots.gof(goodness), caption)
     yield f"<details><summary>All values</summary>{Blocks.of(goodness).to_html()}</details>"
@@ -144,7 +147,7 @@ def _networks(session: Session, fit: ergm.Fit) -> str:
 def _telling_attribute(fit: ergm.Fit) -> str | None:
     """The first attribute in the model that has few enough values to colour by."""
     attributes = fit.network.attributes
-    for statistic in fit.specification.statistics:
+    for statistic in nested(fit.specification.statistics):
         name = getattr(statistic, "attr", None)
         if isinstance(name, str) and 1 < len(set(attributes.get(name, ()))) <= _MOST_CATEGORIES:
             return name

@@ -44,6 +44,7 @@ class Session:
             self.arguments.input,
             *self.given("nodes", "alters", "alter_ties").values(),
             *(self.arguments.wave or ()),
+            *(self.arguments.layer or ()),
             *(self.arguments.covariates or {}).values(),
         )
         paths = (Path(name).expanduser() for name in given if name is not None)
@@ -64,6 +65,11 @@ class Session:
     def say(self, message: str) -> None:
         """Tell the user how the run is going, unless asked to be quiet."""
         print(printable(message), file=sys.stderr)
+
+    def describe(self, description: str) -> None:
+        """Say what was read, and keep that for the report."""
+        self.description = with_flags(description)
+        self.say(self.description)
 
     def announce_seed(self) -> None:
         """Say how to repeat a random result."""

@@ -18,16 +18,20 @@ from ergm.network.network import Network
 from ergm.reading.options import READING_OPTIONS
 lazy from ergm.diagnostics.features import read_features
 lazy from ergm.inference.results.table_style import TableStyle
-lazy from ergm.models.specification import Specification
+lazy from ergm.models.pooling import specification_for
 lazy from ergm.models.temporal import wave_after
+lazy from ergm.network.layers import joined_layers
 lazy from ergm.reading.cells import workbooks
+lazy from ergm.reading.groups import read_groups
 lazy from ergm.reading.networks import read_ties
+lazy from ergm.reading.relations import read_relations
 lazy from ergm.reading.waves import read_waves
+lazy from ergm.statistics.inputs import reads_layers
 lazy from ergm.statistics.response import Response
 lazy from ergm.statistics.transitions import is_temporal
 lazy from ergm.statistics.vocabulary import as_statistics
 
-_READING = *READING_OPTIONS, "reference", "wave"
+_READING = *READING_OPTIONS, "reference", "wave", "by", "layer", "undirected_layer"
 _SUMMARIES = "targets", "duration", "population"
 _FITTING = (
     "method",
@@ -44,16 +48,33 @@ _BAYESIAN = "prior_mean", "prior_sd", "posterior_draws"
 
 
 def network_of(session: Session) -> Network:
-    """The network in the user's files; all its waves, if the formula is about change."""
+    """The network in the user's files; all its waves or layers, if the formula is about those."""
+    arguments = session.arguments
     is_series = _is_temporal(session) and not session.given("coefficients", "targets", "duration")
-    if is_series or session.arguments.wave:
+    if is_series or arguments.wave:
         return _series_of(session)
+    if arguments.layer or reads_layers(as_statistics(arguments.formula)):
+        return _layers_of(session)
+    refuse_unused(session, ["undirected_layer"], "on one relation")
     response = _response_of(session)
     options = session.given(*READING_OPTIONS) | {"response": response.name}
-    ties = read_ties(session.arguments.input, **options)
-    session.description = with_flags(ties.description)
-    session.say(session.description)
+    if arguments.by is not None:
+        groups = read_groups(arguments.input, arguments.by, **options)
+        session.describe(groups.description)
+        return response.read_joined({name: from_ties(x) for name, x in groups.parts.items()})
+    session.describe((ties := read_ties(arguments.input, **options)).description)
     return response.read(from_ties(ties))
+
+
+def _layers_of(session: Session) -> Network:
+    arguments, options = session.arguments, session.given(*READING_OPTIONS)
+    refuse_unused(session, ["response", "reference", "by"], "on layers")
+    source = [arguments.input, *arguments.layer] if arguments.layer else arguments.input
+    found = read_relations(
+        source, dict.fromkeys(arguments.undirected_layer or (), False), **options
+    )
+    session.describe(found.description)
+    return joined_layers(dict(zip(found.names, map(from_ties, found.parts))))
 
 
 def _is_temporal(session: Session) -> bool:
@@ -63,11 +84,11 @@ def _is_temporal(session: Session) -> bool:
 def _series_of(session: Session) -> Network:
     arguments, options = session.arguments, session.given(*READING_OPTIONS)
     refuse_unused(session, ["response", "reference"], "on a series, whose ties are binary")
+    refuse_unused(session, ["by", "layer", "undirected_layer"], "on a series")
     source = [arguments.input, *arguments.wave] if arguments.wave else arguments.input
     found = read_waves(source, options.pop("time", None), **options)
-    session.description = with_flags(found.description)
-    session.say(session.description)
-    return ergm.NetSeries([from_ties(wave) for wave in found.waves], found.times).transitions
+    session.describe(found.description)
+    return ergm.NetSeries([from_ties(wave) for wave in found.waves], found.times).joined
 
 
 def _survey_of(session: Session) -> Any:
@@ -77,8 +98,7 @@ def _survey_of(session: Session) -> Any:
     sample = ergm.EgoSample(
         arguments.input, arguments.alters, weights=arguments.survey_weights, **options
     )
-    session.description = f"Read {len(sample):,} egos and {len(sample.owners):,} alters."
-    session.say(session.description)
+    session.describe(f"Read {len(sample):,} egos and {len(sample.owners):,} alters.")
     return sample
 
 
@@ -104,11 +124,9 @@ def fit_of(session: Session) -> ergm.Fit:
     refuse_unused(session, _SURVEY, "without --alters")
     network = _nodes_of(session) if arguments.targets else network_of(session)
     is_process = _is_temporal(session) and network.past is None
+    start = wave_after(network.having(network.edges)) if is_process else network
     _check_requests(
-        session,
-        Specification(
-            wave_after(network.having(network.edges)) if is_process else network, arguments.formula
-        ),
+        session, specification_for(start, arguments.formula, None, Response.like(start))
     )
     return ergm.fit(network, arguments.formula, **options)
 
@@ -173,7 +191,7 @@ def _nodes_of(session: Session) -> Network:
             )
         return network
     refuse_unused(
-        session, sorted({*READING_OPTIONS} - {"directed", "response"}), "on a number of nodes"
+        session, sorted({*_READING} - {"directed", "response", "reference"}), "on a number of nodes"
     )
     nodes = Network(as_network(int(given)).labels, directed=bool(session.arguments.directed))
     return _response_of(session).read(nodes)
@@ -194,8 +212,7 @@ def _saved_fit(session: Session) -> ergm.Fit:
     fit = ergm.load(path)
     if not isinstance(fit, ergm.Fit):
         raise InputError(f"{path} holds draws, not a fit. Write one with 'ergm fit --save'.")
-    session.description = f"Loaded {path}: a fit by {fit.method}."
-    session.say(session.description)
+    session.describe(f"Loaded {path}: a fit by {fit.method}.")
     return fit
 
 
@@ -209,5 +226,4 @@ def _check_requests(session: Session, specification: Any) -> None:
         )
     TableStyle(**session.given(*TABLE_OPTIONS)).require_known(specification.names)
     if (features := session.arguments.features) is not None:
-        one_group = np.zeros(network.n, int)
-        read_features(features, specification.terms, one_group, np.random.default_rng(0))
+        read_features(features, specification.terms, np.random.default_rng(0))

@@ -22,6 +22,10 @@ _ADVICE = {
     "Fit an ergm.NetSeries, or pass duration=, or make an ergm.TemporalModel.": (
         "Give several waves, or pass duration=."
     ),
+    "Pass ergm.Layers({...}) as the network, or read one with ergm.read_layers.": (
+        "Give a list with a column of relations, or further files with --layer."
+    ),
+    "or use ergm.read_network.": "or leave out the terms on layers.",
     "alter_ties to EgoSample": "--alter-ties",
     "compute_log_likelihood()": "--log-likelihood",
     "Pass a graph whose nodes carry it.": "Pass a node table that has it, with --nodes.",

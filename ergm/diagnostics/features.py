@@ -3,24 +3,23 @@
 import numbers
 import re
 from collections.abc import Callable, Iterator, Mapping
-from itertools import pairwise
 from typing import Any
 
-import attrs
 import numpy as np
 
 from ergm.diagnostics.changes import change_features
+from ergm.diagnostics.layer_features import layer_features
 from ergm.diagnostics.structure import Feature, Specimen, Values, structural_features
 from ergm.diagnostics.value_features import value_features
 from ergm.errors import InputError, listing, suggestion
-from ergm.models.pooling import bound_apart
 from ergm.network.compact import EdgeList
+from ergm.network.layers import as_networkx
 from ergm.network.network import Network
 from ergm.reporting.tables import distinct
 from ergm.statistics.base import Statistic
-from ergm.statistics.operators import expand
+from ergm.statistics.pooled import Summed, adding_up
 from ergm.statistics.terms import Terms
-from ergm.statistics.vocabulary import as_statistics, vocabulary
+from ergm.statistics.vocabulary import vocabulary
 
 # Where a network has one of these for each side or mode, the name stands for them all.
 _FAMILIES = ("degree", "dspartners", "strength")
@@ -29,24 +28,22 @@ _LEFT_OUT = re.compile(r"-\s*([a-z]\w*)\s*(?=[-+]|$)")
 _NAMES_THAT_ARE_ALSO_TERMS = ("idegree", "odegree", "b1degree", "b2degree")
 
 
-def read_features(
-    given: Any, model: Terms, groups: np.ndarray, rng: np.random.Generator
-) -> dict[str, Feature]:
+def read_features(given: Any, model: Terms, rng: np.random.Generator) -> dict[str, Feature]:
     """The features that `Fit.gof` was asked for, by name."""
     network = model.network
-    known = structural_features(network, groups, rng)
+    known = (layer_features if network.layers else structural_features)(network, rng)
     # In a one-mode network, edgewise partners and distances say much the same more cheaply.
-    unusual = {"dspartners"}
+    unusual = {name for name in known if name.rpartition(".")[2] == "dspartners"}
     if network.is_valued:
         unusual = {name for name in known if not (network.has_zeros and "degree" in name)}
         known = value_features(network) | known
     known |= change_features(network)
-    known["model"] = _of_terms("Model statistics", model, groups)
+    known["model"] = _of_terms("Model statistics", model.statistics, model)
     if isinstance(given, str) and (left_out := _LEFT_OUT.findall(given)):
         rest = _LEFT_OUT.sub("", given).strip("~+ ") or None
         names = _known_names("+".join(left_out), known, network)
         if names and (rest is None or _known_names(rest, known, network)):
-            kept = read_features(rest, model, groups, rng)
+            kept = read_features(rest, model, rng)
             return {name: feature for name, feature in kept.items() if name not in names}
     if given is None:
         return {name: feature for name, feature in known.items() if name not in unusual}
@@ -57,10 +54,7 @@ def read_features(
                 yield each if name is None or len(names) > 1 else name, known[each]
         elif isinstance(item, str | Statistic):
             name = name or (item if isinstance(item, str) else type(item).__name__.lower())
-            yield (
-                name,
-                _of_terms(name, Terms(expand(as_statistics(item), network), network), groups),
-            )
+            yield name, _of_terms(name, item, model)
         elif callable(item) and not isinstance(item, type):
             name = name or getattr(item, "__name__", "function").strip("<>")
             yield name, _of_function(name, item)
@@ -84,10 +78,7 @@ def _known_names(text: str, known: Mapping[str, Feature], network: Network) -> l
     """The built-in features in `text`, such as "degree + distance"; none if it is a formula."""
     words = [word.strip() for word in text.strip().removeprefix("~").split("+")]
     words = [_SPELLINGS.get(word, word) for word in words]
-    matches = [
-        [name for name in known if name == word or (word in _FAMILIES and name.endswith(word))]
-        for word in words
-    ]
+    matches = [[name for name in known if _stands_for(word, name)] for word in words]
     if all(matches):
         return [name for names in matches for name in names]
     if not all(word.isidentifier() for word in words):
@@ -102,71 +93,30 @@ def _known_names(text: str, known: Mapping[str, Feature], network: Network) -> l
     return []
 
 
-def _of_terms(title: str, terms: Terms, groups: np.ndarray) -> Feature:
-    """Statistics. Those that would see across groups are summed over the groups instead."""
+def _stands_for(word: str, name: str) -> bool:
+    """A feature's name also stands for that feature in each layer."""
+    return word in (name, name.rpartition(".")[2]) or (word in _FAMILIES and name.endswith(word))
+
+
+def _of_terms(title: str, statistics: Any, model: Terms) -> Feature:
+    """Statistics. Those that would see across networks or layers are summed over them instead."""
+    parts = adding_up(statistics, model.network)
+    terms = model if tuple(parts) == model.statistics else Terms(parts, model.network)
     names: list[Any] = list(terms.names)
-    networks = _apart(terms.network, groups) if groups.any() else {}
-    summed = [
-        (place, parts)
-        for index, place in enumerate(terms.slices)
-        if networks and (parts := _if_not_additive(terms, index, networks))
-    ]
 
     def measure(specimen: Specimen) -> Values:
-        values = specimen.evaluate(terms)
-        for place, parts in summed:
-            values[place] = _total(parts, EdgeList(terms.network, specimen.edges, specimen.values))
-        return dict(zip(names, values.tolist()))
+        return dict(zip(names, specimen.evaluate(terms).tolist()))
 
-    listed = listing(name for place, _ in summed for name in names[place])
-    note = f"The values of {listed} are computed in each network and added up." if summed else ""
-    return Feature(title, measure, note=note)
-
-
-def _apart(network: Network, groups: np.ndarray) -> dict[int, Network]:
-    """The nodes of each group as a network, by the number of the group's first node."""
-    ends = [0, *np.cumsum(np.bincount(groups)).tolist()]
-    return {
-        start: attrs.evolve(
-            network.having(*_within(EdgeList(network, network.edges), start, stop)),
-            labels=network.labels[start:stop],
-            sizes=(),
-            past=None,
-            modes=None if network.modes is None else network.modes[start:stop],
-            attributes={name: column[start:stop] for name, column in network.attributes.items()},
-        )
-        for start, stop in pairwise(ends)
-    }
-
-
-def _within(ties: EdgeList, start: int, stop: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """The edges of some consecutive nodes, numbered from the first of those, and their values."""
-    ties = ties.taken((ties.rows[:, 0] >= start) & (ties.rows[:, 0] < stop))
-    return ties.rows - start, ties.values()
-
-
-def _total(parts: Mapping[int, Terms], ties: EdgeList) -> Any:
-    return sum(
-        terms.evaluate(EdgeList(terms.network, *_within(ties, start, start + terms.network.n)))
-        for start, terms in parts.items()
-    )
-
-
-def _if_not_additive(terms: Terms, index: int, networks: Mapping[int, Network]) -> dict[int, Terms]:
-    """One statistic bound to each network, if its value on their union is not their sum."""
-    if terms.parts[index].dyad_independent and terms.parts[index].features is None:
-        return {}  # It adds up over edges, and its data are the union's.
-    parts = dict(zip(networks, bound_apart(terms, index, networks.values())))
-    gap = (
-        _total(parts, EdgeList(terms.network, terms.network.edges))
-        - terms.observed[terms.slices[index]]
-    )
-    return parts if (np.abs(gap) > 1e-9 * np.abs(terms.observed[terms.slices[index]])).any() else {}
+    summed = [place for each, place in zip(parts, terms.slices) if isinstance(each, Summed)]
+    listed = listing(name for place in summed for name in names[place])
+    where = "layer" if model.network.layers else "network"
+    note = f"The values of {listed} are computed in each {where} and added up." if summed else ""
+    return Feature(title, measure, note=note, terms=terms)
 
 
 def _of_function(name: str, function: Callable[[Any], Any]) -> Feature:
     def measure(specimen: Specimen) -> Values:
-        result = function(specimen.network.to_networkx(specimen.edges, specimen.values))
+        result = function(as_networkx(EdgeList(specimen.network, specimen.edges, specimen.values)))
         try:
             return _as_values(name, result)
         except (TypeError, ValueError) as error:

@@ -12,6 +12,7 @@ import attrs
 import numpy as np
 lazy import pandas as pd
 
+from ergm.diagnostics.networks import NetworkFit
 from ergm.diagnostics.structure import Feature, Specimen, Values
 from ergm.errors import InputError, listing, suggestion
 from ergm.network.compact import CompactGraph
@@ -161,6 +162,29 @@ class GoodnessOfFit(Report):
 
     features: Mapping[str, FeatureFit]
     notes: tuple[str, ...] = ()
+    by_network: NetworkFit | None = None
+
+    @property
+    def networks(self) -> pd.DataFrame:
+        """For a fit to many networks, a row for each, with the worst first.
+
+        It names the `statistic` that is furthest off, with its `observed` value, `mean` and
+        `residual`. The `p_value` is the share of draws in which some statistic is as far off.
+        """
+        return self._by_network.table.copy()
+
+    @property
+    def residuals(self) -> pd.DataFrame:
+        """For each network and statistic, the observed less the mean, in standard deviations."""
+        return self._by_network.residuals.copy()
+
+    @property
+    def _by_network(self) -> NetworkFit:
+        if self.by_network is None:
+            raise InputError(
+                "This needs a fit to several networks, and a gof of 'model' or of a formula."
+            )
+        return self.by_network
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.features)
@@ -196,7 +220,8 @@ class GoodnessOfFit(Report):
         if 2 / (1 + draws) >= ALPHA:
             legend = f"With so few draws no p-value can fall below {ALPHA}. Pass draws=100 or more."
         heading = f"Goodness of fit: the observed network and {draws:,} simulated from the model"
-        return [heading, *tables, legend, *self.notes]
+        worst = self.by_network.blocks(ALPHA) if self.by_network else []
+        return [heading, *tables, *worst, legend, *self.notes]
 
 
 class _NoSuchFeature(InputError, LookupError):

@@ -29,6 +29,8 @@ class Specimen:
     network: Network
     edges: np.ndarray
     values: np.ndarray | None = None
+    #: Those of its layers that have been measured, by number.
+    layers: dict[int, Specimen] = attrs.field(factory=dict, init=False)
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -77,13 +79,12 @@ class Feature:
     measure: Callable[[Specimen], Values]
     threaded: bool = True
     note: str = ""
+    terms: Terms | None = None
 
 
-def structural_features(
-    network: Network, groups: np.ndarray, rng: np.random.Generator
-) -> dict[str, Feature]:
-    """The features that this kind of network has. Pairs and triads lie within `groups`."""
-    everyone = np.arange(network.n)
+def structural_features(network: Network, rng: np.random.Generator) -> dict[str, Feature]:
+    """The features that this kind of network has. Pairs and triads lie within its blocks."""
+    everyone, groups = np.arange(network.n), network.block_of
     features = {}
     if network.modes is not None:
         for mode, ordinal in enumerate(("first", "second")):

@@ -137,10 +137,15 @@ def ungrouped(node: Node) -> Node:
     return ungrouped(node.children[0]) if node.data == "group" else node
 
 
-def written(node: Node, replaced: Mapping[str, str] = {}) -> str:
-    """A node as R prints it in the name of a statistic, with some names `replaced`."""
-    first = node.children[0] if node.children else ""
-    parts = [written(x, replaced) if hasattr(x, "data") else str(x) for x in node.children]
+def written(node: Node, replaced: Mapping[str, str] = {}, spaced: bool = False) -> str:
+    """A node as R prints it in the name of a statistic, with some names `replaced`.
+
+    The names of a linear model's predictors are `spaced`.
+    """
+    first, comma = node.children[0] if node.children else "", ", " if spaced else ","
+    parts = [written(x, replaced, spaced) if hasattr(x, "data") else str(x) for x in node.children]
+    if spaced and node.data in ("either", "both", "comparison", "sum", "product", "special"):
+        parts[1::2] = (x if x in ("/", "%%", "%/%") else f" {x} " for x in parts[1::2])
     match node.data:
         case "number":
             return first if first.endswith("L") else label(float(first)).title().replace("E", "e")
@@ -149,7 +154,7 @@ def written(node: Node, replaced: Mapping[str, str] = {}) -> str:
         case "name":
             return replaced.get(unquoted(first), str(first))
         case "call":
-            return f"{parts[0]}({','.join(parts[1:])})"
+            return f"{parts[0]}({comma.join(parts[1:])})"
         case "index":
             return f"{parts[0]}[{','.join(parts[1:])}]"
         case "member":
@@ -159,7 +164,7 @@ def written(node: Node, replaced: Mapping[str, str] = {}) -> str:
         case "group":
             return f"({parts[0]})"
         case "keyword":
-            return "=".join(parts)
+            return (" = " if spaced else "=").join(parts)
         case "formula":
             return "~".join(["", *parts][-2:])
         case "function":

@@ -17,6 +17,7 @@ from ergm.network.responses import require_no_gaps
 from ergm.network.space import SampleSpace
 from ergm.reporting.tables import Row
 from ergm.runtime.resources import Resources
+from ergm.samplers.graph_lists import GraphLists
 from ergm.samplers.running.persistent import PersistentChains, Sample
 from ergm.samplers.sample import sample
 from ergm.statistics import Edges
@@ -83,9 +84,9 @@ class Observation(ABC):
         """The design of the network in a dyad-independent model, as one of the data."""
         return design
 
-    def listed(self, model: ERGM, table: np.ndarray) -> np.ndarray | None:
-        """Given the statistics of all graphs, a row for data that are no graph."""
-        return None
+    def centered(self, lists: GraphLists, model: ERGM) -> GraphLists:
+        """All graphs, with their statistics less those of the data and not of the network."""
+        return lists
 
     def named_targets(self, model: ERGM) -> dict[str, float]:
         """The mean statistics that data which are no graph give."""

@@ -11,7 +11,7 @@ from ergm.numerics import LogValue
 from ergm.runtime import threads
 from ergm.runtime.resources import Resources
 from ergm.runtime.streams import Seed, split
-from ergm.samplers.enumeration import ExactEnumeration, can_list
+from ergm.samplers.graph_lists import GraphLists, can_list
 from ergm.samplers.partition.reference import independent_log_partition
 from ergm.samplers.phases.phase import Phase, total_weight
 from ergm.samplers.phases.search import weigh_phases
@@ -45,8 +45,9 @@ def log_partition(
     with Resources.open(rng, workers, progress) as resources:
         if space.dyad_independent and not parameters[~terms.independent_columns].any():
             return LogValue(independent_log_partition(model, resources))
-        if can_list(space):
-            return LogValue(ExactEnumeration().law(model).log_partition)
+        if can_list(model):
+            totals = GraphLists.of_model(model).within(model.support).law(model.weights)[1]
+            return LogValue(float(totals.sum() + terms.observed @ model.weights))
         if not space.dyad_independent:
             raise InputError(
                 "log Z needs the number of graphs that meet the degree or edge-count constraints, "

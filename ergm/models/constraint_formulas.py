@@ -1,5 +1,6 @@
 """Constraints as formulas write them, and the one that itself holds a formula."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
@@ -17,6 +18,7 @@ from ergm.network.degree_constraints import (
 )
 from ergm.network.dyad_constraints import BlockDiagonal, Blocks, Egocentric, FixedAllBut, FixedAs
 from ergm.network.network import no_edges
+from ergm.network.part_constraints import ByPart
 from ergm.network.space import SampleSpace
 from ergm.statistics.base import Statistic
 from ergm.statistics.formula import Vocabulary, parse
@@ -134,6 +136,9 @@ def as_constraints(given: Any) -> tuple[Constraint, ...]:
         return (given,)
     if isinstance(given, str):
         return tuple(filter(None, parse(given, _CONSTRAINTS))) if given.strip("~ ") else ()
+    if isinstance(given, Mapping):
+        parts = tuple((key, own) for key, x in given.items() if (own := as_constraints(x)))
+        return (ByPart(parts),) if parts else ()
     if isinstance(given, list | tuple):
         return tuple(constraint for item in given for constraint in as_constraints(item))
     raise InputError(

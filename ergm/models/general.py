@@ -9,6 +9,7 @@ lazy import pandas as pd
 
 from ergm.errors import InputError, listing
 from ergm.models.base import ERGM
+from ergm.models.pooling import specification_for
 from ergm.models.specification import Specification
 from ergm.models.valued.existence import divergence
 from ergm.network.network import Network
@@ -25,7 +26,8 @@ class GeneralModel(ERGM):
     Parameters
     ----------
     network
-        A number of nodes, or a graph that supplies labels, attributes and direction.
+        A number of nodes, or a graph that supplies labels, attributes and direction. It may be
+        `Layers`, or a list or dict of networks.
     statistics
         A formula, or a list of statistics.
     coefficients
@@ -57,8 +59,8 @@ class GeneralModel(ERGM):
         response: str | None = None,
         reference: Any = None,
     ) -> None:
-        network = Response.of(response, reference).read(network)
-        self._start(Specification(network, statistics, constraints), coefficients)
+        ties = Response.of(response, reference)
+        self._start(specification_for(network, statistics, constraints, ties), coefficients)
 
     @classmethod
     def of(cls, specification: Specification, values: np.ndarray) -> Self:

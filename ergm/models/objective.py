@@ -106,6 +106,16 @@ class Objective(ABC):
         """The rows that still count infinitely far along a direction that `rises_forever`."""
         return np.abs(heights) <= 1e-7 * np.abs(heights).max(initial=0)
 
+    @property
+    def size(self) -> int:
+        """The number of rows that it sums over."""
+        return len(self.points)
+
+    def size_on_faces(self, signs: np.ndarray) -> int:
+        """How many of those lie on the `face` of every coefficient that has a sign."""
+        faces = [self.face(signs[k] * self.points[:, k]) for k in np.flatnonzero(signs)]
+        return int(np.all(faces, axis=0).sum())
+
     def limits(self, step: np.ndarray, least_share: float = 0.0) -> np.ndarray:
         """For each coefficient, 1 or -1 if `step` all but takes it to that infinity, or else 0."""
         return np.zeros(len(step))

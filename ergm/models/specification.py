@@ -15,6 +15,7 @@ from ergm.models.snapshot import snapshot
 from ergm.network.constraints import Constraint, KnownPast, fixed_by
 from ergm.network.convert import as_network
 from ergm.network.joining import SeparateNetworks
+from ergm.network.layering import Layout, WithinLayers
 from ergm.network.network import Network
 from ergm.network.responses import require_reference
 from ergm.network.space import SampleSpace
@@ -56,22 +57,21 @@ class Specification:
     def space(self) -> SampleSpace:
         """The graphs that meet the constraints."""
         space = SampleSpace.whole(self.network)
-        for constraint in *fixed_by(self.network), KnownPast(), *self.constraints:
+        for constraint in *fixed_by(self.network), KnownPast(), WithinLayers(), *self.constraints:
             space = constraint.restrict(space)
         if self.network.is_valued and not space.dyad_independent:
             raise InputError(
                 "Valued ties take only constraints that fix dyads, such as blocks, fixedas or "
                 "Dyads. Drop those on the degrees or the number of edges."
             )
+        if self.network.is_mixed and _binds_undirected(space):
+            raise InputError(
+                "Where only some layers are directed, constraints on the degrees must be given for "
+                "a directed layer alone, as in constraints={'advice': 'odegrees'}."
+            )
         space.require(self.network.edges, "The network")
         space.require_connected()
         return space
-
-    @property
-    def groups(self) -> np.ndarray:
-        """For each node, the number of the pooled network that it came from."""
-        pooled = (each.groups for each in self.constraints if isinstance(each, SeparateNetworks))
-        return next(pooled, np.zeros(self.network.n, int))
 
     @cached_property
     def terms(self) -> Terms:
@@ -176,6 +176,16 @@ class Specification:
             for given, new, part in zip(self.statistics, statistics, self.terms.parts)
         ]
         return Terms(statistics, self.network, parts)
+
+
+def _binds_undirected(space: SampleSpace) -> bool:
+    """Whether there are limits on the degrees of an undirected layer, as if it were directed."""
+    network = space.network
+    nodes = ~np.array([layer.directed for layer in network.layers])[Layout(network).layers]
+    return bool(
+        (space.lower is not None and space.lower[:, nodes].any())
+        or (space.upper is not None and (space.upper[:, nodes] < network.n).any())
+    )
 
 
 def _fixed(statistic: Statistic, shape_of: Callable[[Curved], float]) -> Statistic:

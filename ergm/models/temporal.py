@@ -56,6 +56,8 @@ def wave_after(graph: Any, ages: str | None = None) -> Network:
         return network.past.following or network
     if network.is_valued:
         raise InputError("Networks over time have binary ties. Leave out response and reference.")
+    if network.layers:
+        raise InputError("Networks over time have one relation. Follow each layer by itself.")
     if len(network.missing):
         raise InputError(
             f"The next wave depends on the dyads {listing(network.labelled(network.missing[:6]))}, "

@@ -142,7 +142,7 @@ def _node_scope(
         return vector_of(values)
 
     def size(x: Any) -> Vector:
-        sizes = np.repeat(network.sizes, network.sizes) if network.sizes else None
+        sizes = np.repeat(network.blocks, network.blocks) if network.blocks[1:] else None
         return single(network.n) if sizes is None else np.ma.array(sizes[kept] * 1.0)
 
     variables = {name: read(name) for name in names if name in network.attributes}

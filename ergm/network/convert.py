@@ -19,15 +19,16 @@ lazy from ergm.reading.sources import is_array, is_path
 
 
 def as_network(source: Any, directed: bool | None = None, response: str | None = None) -> Network:
-    """Read a node count, a NetworkX or igraph graph, a series, or whatever `read_network` takes.
+    """Read a node count, a NetworkX or igraph graph, a series, layers, or a file or table.
 
     `directed` is the kind that the caller needs, which an array does not state. With a
     `response`, the ties have the values of that edge attribute.
     """
-    if isinstance(waves := getattr(source, "transitions", None), Network):
+    if hasattr(type(source), "joined"):
         if response is not None:
-            raise InputError("The ties of a series are binary. Leave out response and reference.")
-        return waves
+            what = "layers" if isinstance(source, Mapping) else "a series"
+            raise InputError(f"The ties of {what} are binary. Leave out response and reference.")
+        return source.joined
     if isinstance(source, Network):
         if response is not None and not source.is_valued:
             if len(source.edges):
@@ -54,6 +55,13 @@ def as_network(source: Any, directed: bool | None = None, response: str | None =
     if is_path(source):
         print(ties.description, file=sys.stderr)
     return from_ties(ties)
+
+
+def several(source: Any) -> Mapping[Any, Any] | None:
+    """The networks of a list by their numbers, or of a dict by their names; None for one."""
+    if isinstance(source, list | tuple):
+        return dict(enumerate(source))
+    return source if isinstance(source, Mapping) and not hasattr(type(source), "joined") else None
 
 
 def as_networks(graphs: Sequence[Any], response: str | None = None) -> list[Network]:

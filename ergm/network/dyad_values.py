@@ -279,6 +279,7 @@ def induced(network: Network, nodes: np.ndarray) -> Network:
     return attrs.evolve(
         network.having(no_edges()),
         past=None,
+        layers=(),
         labels=labels,
         modes=None if modes is None else modes[nodes],
         attributes={key: [column[k] for k in places] for key, column in network.attributes.items()},

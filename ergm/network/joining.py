@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any
 
 import attrs
@@ -12,10 +12,11 @@ from ergm.network.columns import is_missing
 from ergm.network.constraints import Constraint, fixed_by
 from ergm.network.network import ABSENT, Network
 from ergm.network.space import SampleSpace
+from ergm.network.variables import NetworkVariables
 from ergm.reading.ties import FIXED_DYADS
 from ergm.runtime.imports import is_a
 
-_MOST_LEVELS = 1000
+_MOST_LEVELS, _MOST_NOTES = 1000, 5
 
 
 @attrs.frozen
@@ -35,7 +36,7 @@ class SeparateNetworks(Constraint):
 
 def union(networks: Sequence[Network], keys: Sequence[Hashable] = ()) -> Network:
     """The networks as one. Node u of network k is labelled (k, u), or with its key for k."""
-    keys = keys or range(len(networks))
+    variables, keys = NetworkVariables.of(networks, keys), keys or range(len(networks))
     firsts = np.cumsum([0] + [network.n for network in networks]).astype(np.int32)
     names = dict.fromkeys(name for network in networks for name in network.attributes)
     attributes = {
@@ -59,6 +60,9 @@ def union(networks: Sequence[Network], keys: Sequence[Hashable] = ()) -> Network
         response=networks[0].response,
         values=np.concatenate(values) if values else None,
         reference=networks[0].reference,
+        variables=variables,
+        layers=networks[0].layers,
+        notes=tuple(dict.fromkeys(note for each in networks for note in each.notes))[:_MOST_NOTES],
     )
 
 
@@ -83,11 +87,18 @@ def members(network: Network) -> list[Network]:
     return found
 
 
-def separated(network: Network) -> list[Network]:
-    """The networks of a union, with their own labels, ties and covariates but all its levels."""
+def separated(network: Network, which: Sequence[int] | None = None) -> list[Network]:
+    """The networks of a union, or those with some numbers, or else the network itself.
+
+    Each has its own labels, ties and covariates, but the levels of all.
+    """
+    if not network.sizes:
+        return [network]
     order = np.argsort(network.edges[:, 0], kind="stable")
     ends, levels = np.cumsum([0, *network.sizes]).tolist(), _levels_in(network)
-    rows = np.split(order, np.searchsorted(network.edges[order, 0], ends[1:-1]))
+    cuts, table = np.searchsorted(network.edges[order, 0], ends), network.variables
+    numbers = range(len(network.sizes)) if which is None else which
+    parts = ((k, ends[k], ends[k + 1], order[cuts[k] : cuts[k + 1]]) for k in numbers)
     return [
         Network(
             [label[1] for label in network.labels[start:stop]],  # type: ignore[index]
@@ -106,9 +117,21 @@ def separated(network: Network) -> list[Network]:
             values=None if network.values is None else network.values[own],
             reference=network.reference,
             levels=levels,
+            variables=table and attrs.evolve(table, own=table.own[k : k + 1]),
+            layers=network.layers,
         )
-        for k, ((start, stop), own) in enumerate(zip(pairwise(ends), rows))
+        for k, start, stop, own in parts
     ]
+
+
+def keys_of(network: Network) -> list[Hashable]:
+    """What the labels call each network of a union."""
+    return [network.labels[stop - 1][0] for stop in np.cumsum(network.sizes).tolist()]  # type: ignore[index]
+
+
+def variables_of(network: Network) -> NetworkVariables:
+    """What `N` knows of the network, or of each in a union."""
+    return network.variables or NetworkVariables.of(separated(network))
 
 
 def _levels_in(network: Network) -> dict[Hashable, list[Any]]:

@@ -12,6 +12,7 @@ lazy import networkx as nx
 from ergm.errors import InputError, listing, suggestion
 from ergm.network.past import Past
 from ergm.network.references import Reference
+from ergm.network.variables import NetworkVariables
 from ergm.reading.adjacency import add_pairs
 from ergm.runtime import memory
 
@@ -50,6 +51,14 @@ def in_networkx_order(pairs: np.ndarray, directed: bool) -> tuple[np.ndarray, np
     return pairs.take(order, axis=0), order
 
 
+@attrs.frozen
+class Layer:
+    """One of several relations."""
+
+    name: str
+    directed: bool
+
+
 @attrs.frozen(eq=False, slots=False, repr=False)
 class Network:
     """Nodes numbered from 0, with their labels and attributes, and the observed ties.
@@ -85,6 +94,12 @@ class Network:
         If it holds waves of a network over time, the wave before each.
     levels
         For some attributes, values that count as levels even if no node has them.
+    variables
+        If it joins several networks, what `N` knows of each.
+    layers
+        If it holds several relations, those; see `layering`.
+    notes
+        What a reader of a fit should know about how it was put together.
     """
 
     labels: Sequence[Hashable]
@@ -103,6 +118,9 @@ class Network:
     reference: Reference | None = None
     past: Past | None = None
     levels: Mapping[Hashable, Sequence[Any]] = attrs.field(factory=dict)
+    variables: NetworkVariables | None = None
+    layers: tuple[Layer, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"<{self.kind} network: {self.n:,} nodes, {len(self.edges):,} edges>"
@@ -131,13 +149,34 @@ class Network:
             return (self.n - second) * second
         return self.n * (self.n - 1) // (1 if self.directed else 2)
 
+    @cached_property
+    def blocks(self) -> tuple[int, ...]:
+        """The number of nodes in each layer of each network. No tie joins two such blocks."""
+        count = len(self.layers) or 1
+        return tuple(size // count for size in self.sizes or [self.n] for _ in range(count))
+
+    @property
+    def block_of(self) -> np.ndarray:
+        """The number of each node's block."""
+        return np.repeat(np.arange(len(self.blocks)), self.blocks)
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether some layers are directed and others are not."""
+        return self.directed and not all(layer.directed for layer in self.layers)
+
+    @property
+    def _directed_blocks(self) -> np.ndarray:
+        marks = [layer.directed for layer in self.layers] or [True]
+        return np.resize(marks, len(self.blocks)) & self.directed
+
     @property
     def dyads_within(self) -> int:
-        """The number of dyads that do not join two pooled networks."""
-        starts = np.cumsum([0, *(self.sizes or [self.n])])
+        """The number of dyads that do not join two networks or layers."""
+        starts = np.cumsum([0, *self.blocks])
         sizes = np.diff(starts)
         if self.modes is None:
-            return int(sizes @ (sizes - 1)) // (1 if self.directed else 2)
+            return int(sizes * (sizes - 1) @ (1 + self._directed_blocks)) // 2
         seconds = np.diff(np.append(0, np.cumsum(self.modes))[starts])
         return int(seconds @ (sizes - seconds))
 
@@ -251,6 +290,9 @@ class Network:
 
     def oriented(self, dyads: np.ndarray) -> np.ndarray:
         """Order the two ends of each row as `edges` has them."""
+        if self.is_mixed:
+            is_directed = np.repeat(self._directed_blocks, self.blocks)[dyads[:, :1]]
+            return np.where(is_directed, dyads, np.sort(dyads, axis=1))
         if self.directed:
             return dyads
         rank = dyads if self.modes is None else self.modes[dyads]

@@ -2,8 +2,7 @@
 
 import numbers
 import sys
-from collections.abc import Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any
@@ -13,8 +12,9 @@ import numpy as np
 lazy import networkx as nx
 
 from ergm.errors import InputError, listing, repeats
+from ergm.network.alignment import dyads_in_other, in_order, places_in
 from ergm.network.convert import as_networks, from_ties
-from ergm.network.dyad_values import induced, labelled
+from ergm.network.dyad_values import induced
 from ergm.network.joining import is_of_pairs, union, with_levels_of
 from ergm.network.network import ABSENT, Network
 from ergm.network.past import Past
@@ -62,7 +62,7 @@ class NetSeries:
         else:
             networks = as_networks(waves)
         self.__attrs_init__(_aligned(networks), _checked_times(times, len(networks)))
-        _ = self.transitions
+        _ = self.joined
 
     def __len__(self) -> int:
         return len(self.networks)
@@ -79,11 +79,11 @@ class NetSeries:
         return graph
 
     @cached_property
-    def transitions(self) -> Network:
+    def joined(self) -> Network:
         """All waves but the first as one network, with their `Past`. Nodes are (time, label)."""
         states = _last_seen(self.networks)
         later, earlier = zip(*map(self._transition, range(1, len(self)), states))
-        joined = union(later, keys=self.times[1:])
+        joined = attrs.evolve(union(later, keys=self.times[1:]), variables=None)
         firsts = np.cumsum([0, *joined.sizes[:-1]]).astype(np.int32)
         past = Past(
             np.concatenate([each.edges + first for each, first in zip(earlier, firsts)]),
@@ -113,8 +113,10 @@ class NetSeries:
                 f"nodes: one has {listing(before.labels, 3)} and the other "
                 f"{listing(now.labels, 3)}. Give each node the same label in every wave."
             )
-        earlier, unknown = (_carried(dyads, before, nodes) for dyads in (state, before.missing))
-        edges, missing = (_carried(dyads, now, nodes) for dyads in (now.edges, now.missing))
+        earlier, unknown = (
+            dyads_in_other(dyads, before, nodes) for dyads in (state, before.missing)
+        )
+        edges, missing = (dyads_in_other(dyads, now, nodes) for dyads in (now.edges, now.missing))
         # A dyad that is unobserved twice is left out, in the state in which it was last seen.
         is_twice = nodes.among(missing, unknown)
         edges = np.concatenate([edges, earlier[nodes.among(earlier, missing[is_twice])]])
@@ -167,8 +169,8 @@ def _aligned(networks: Sequence[Network]) -> tuple[Network, ...]:
     """The waves with their nodes in one order, each with the attributes that only others have."""
     if len(kinds := {network.kind for network in networks}) > 1:
         raise InputError(f"The waves must be of one kind, not {' and '.join(sorted(kinds))}.")
-    if any(network.is_valued or network.past for network in networks):
-        raise InputError("Each wave must be one network of binary ties.")
+    if any(each.is_valued or each.past or each.layers for each in networks):
+        raise InputError("Each wave must be one network of binary ties, with one relation.")
     if len({network.n for network in networks if isinstance(network.labels, range)}) > 1:
         raise InputError(
             "Waves without labels must have the same number of nodes. Label the nodes, so that "
@@ -177,26 +179,15 @@ def _aligned(networks: Sequence[Network]) -> tuple[Network, ...]:
     order = {u: k for k, u in enumerate(dict.fromkeys(chain(*(x.labels for x in networks))))}
     waves = list(networks)
     if any(list(wave.labels) != list(order) for wave in waves):
-        waves = [_sorted(wave, order) for wave in waves]
+        waves = [in_order(wave, order) for wave in waves]
     for k, other in [*pairwise(range(len(waves))), *pairwise(reversed(range(len(waves))))]:
         waves[other] = _completed(waves[other], waves[k])
     return tuple(waves)
 
 
-def _sorted(wave: Network, order: Mapping[Hashable, int]) -> Network:
-    covariates = dict(wave.graph_attributes)
-    for name, value in covariates.items():
-        with suppress(InputError):  # A term that reads it will say what is wrong with it.
-            covariates[name] = labelled(wave, value)
-    nodes = np.argsort([order[label] for label in wave.labels])
-    moved = induced(attrs.evolve(wave, graph_attributes=covariates), nodes)
-    edges, missing = (_carried(dyads, wave, moved) for dyads in (wave.edges, wave.missing))
-    return attrs.evolve(moved, edges=edges, missing=missing)
-
-
 def _completed(wave: Network, neighbor: Network) -> Network:
     """The wave with the attributes and covariates that it lacks altogether, from a neighbour."""
-    places = _places(wave, neighbor)
+    places = places_in(wave, neighbor)
     if wave.modes is not None and neighbor.modes is not None:
         moved = np.flatnonzero((places >= 0) & (neighbor.modes[places] != wave.modes))
         if len(moved):
@@ -215,26 +206,12 @@ def _completed(wave: Network, neighbor: Network) -> Network:
     )
 
 
-def _places(source: Network, target: Network) -> np.ndarray:
-    """The number in `target` of each node of `source`, or -1."""
-    if source.labels == target.labels:
-        return np.arange(source.n, dtype=np.int32)
-    numbers = dict(zip(target.labels, range(target.n)))
-    return np.fromiter((numbers.get(label, -1) for label in source.labels), np.int32, source.n)
-
-
-def _carried(dyads: np.ndarray, source: Network, target: Network) -> np.ndarray:
-    """Those dyads of `source` whose nodes `target` has too, in its numbering."""
-    moved = _places(source, target)[dyads] if len(dyads) else dyads
-    return target.oriented(moved[(moved >= 0).all(axis=1)])
-
-
 def _last_seen(waves: Sequence[Network]) -> list[np.ndarray]:
     """The ties of each wave, with each unobserved dyad as it was last seen, or else next."""
     states: list[np.ndarray] = []
     for k, wave in enumerate(waves):
         source, ties = (waves[k - 1], states[-1]) if k else (waves[1], waves[1].edges)
-        seen = _carried(ties if len(wave.missing) else ties[:0], source, wave)
+        seen = dyads_in_other(ties if len(wave.missing) else ties[:0], source, wave)
         states.append(np.concatenate([wave.edges, seen[wave.among(seen, wave.missing)]]))
     return states
 

@@ -15,6 +15,7 @@ from ergm.network.network import Network
 from ergm.plots.canvas import GREY, PALETTE, literal, panels, pyplot, require, shared_legend
 lazy from ergm.inference.results.fit import Fit
 lazy from ergm.network.compact import CompactGraph, EdgeList
+lazy from ergm.network.layering import Layout, each_layer
 lazy from ergm.runtime.streams import Seed
 
 MOST_NODES, MOST_EDGES = 2000, 50_000
@@ -35,7 +36,7 @@ def networks(
 ) -> np.ndarray:
     """The observed network beside graphs drawn from the fitted model, each in its own layout.
 
-    Nodes of a second mode are squares. Unobserved dyads are not drawn.
+    Nodes of a second mode are squares. Unobserved dyads are not drawn. Each layer gets a row.
 
     Parameters
     ----------
@@ -46,7 +47,7 @@ def networks(
     color
         A node attribute by which to colour the nodes.
     axes
-        One more than `draws`; by default, a new figure.
+        One more than `draws`, for each layer; by default, a new figure.
     rng, **sampling
         As for `ergm.sample`.
 
@@ -64,13 +65,15 @@ def networks(
             f"A drawing of {network.n:,} nodes and {len(network.edges):,} edges would show "
             f"nothing; the limits are {MOST_NODES:,} and {MOST_EDGES:,}. Plot fit.gof() instead."
         )
-    colours, key = _colours(network, color)
+    colours, key = _colours(Layout(network).layer(0) if network.layers else network, color)
     pool = fit._simulate(max(draws, _LEAST_POOL), {"rng": rng, **sampling}).compact_graphs
     simulated = [pool[k * len(pool) // draws] for k in range(draws)]
-    used = panels(axes, 1 + draws, 4, (2.9, 3.2))
-    _draw(used[0], "Observed", EdgeList(network, network.edges), colours)
-    for ax, graph in zip(used[1:], simulated):
-        _draw(ax, "Simulated", graph, colours)
+    graphs, rows = [EdgeList(network, network.edges), *simulated], len(network.layers)
+    used = panels(axes, len(graphs) * (rows or 1), len(graphs) if rows else 4, (2.9, 3.2))
+    for k, graph in enumerate(graphs):
+        layers = {f" {literal(name)}": ties for name, ties in each_layer(graph).items()}
+        for ax, (name, ties) in zip(used[k :: len(graphs)], (layers or {"": graph}).items()):
+            _draw(ax, ("Simulated" if k else "Observed") + name, ties, colours)
     if key:
         dot = pyplot().Line2D
         entries = {name: dot([], [], marker="o", ls="", color=each) for name, each in key.items()}

@@ -48,7 +48,7 @@ def gof(
     used = panels(axes, len(names), 3, (3.8, 3.3) if len(names) > 1 else (6.4, 4.2))
     for ax, name, table in zip(used, names, tables):
         numbered = any(isinstance(label, numbers.Real) for label in table.index)
-        if numbered and name != "triadcensus":
+        if numbered and not name.endswith("triadcensus"):
             entries = _distribution(ax, table)
         else:
             entries = _standardized(ax, table, result.simulated(name).std().to_numpy())

@@ -1,7 +1,7 @@
 """From a researcher's data to a NetworkX graph."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -20,6 +20,9 @@ from ergm.reading.ties import Ties
 from ergm.runtime.files import as_path
 from ergm.runtime.memory import collector_paused
 from ergm.spelling import keys
+
+#: What gives a covariate's nodes the labels that the network's have been given.
+type Relabel = Callable[[Any], None] | None
 
 
 @collector_paused()
@@ -153,7 +156,7 @@ def listed_ties(data: Any, table: Sheet | None, options: Options) -> Ties:
     return ties
 
 
-def settled(ties: Ties, data: Any, options: Options) -> CheckedTies:
+def settled(ties: Ties, data: Any, options: Options, relabel: Relabel = None) -> CheckedTies:
     """The chosen ties of the data, checked and with their covariates."""
     checked = check(ties, options)
     for name, source in (options.covariates or {}).items():
@@ -163,9 +166,9 @@ def settled(ties: Ties, data: Any, options: Options) -> CheckedTies:
             )
         # A table of all dyads may hold its own covariates.
         is_one_table = _is_same(source, data) and not (options.sheet or options.nodes_sheet)
-        own = options if is_one_table else None
+        own = options if is_one_table else Options(by=options.by)
         ties.graph_attributes[name] = read_covariate(
-            source, name, ties, checked.kind == "directed", own
+            source, name, ties, checked.kind == "directed", own, relabel
         )
     return checked
 
@@ -177,7 +180,12 @@ def _is_same(one: Any, other: Any) -> bool:
 
 
 def read_covariate(
-    source: Any, name: str, network: Ties, directed: bool, shared: Options | None = None
+    source: Any,
+    name: str,
+    network: Ties,
+    directed: bool,
+    shared: Options | None = None,
+    relabel: Relabel = None,
 ) -> Any:
     """A covariate under the network's labels. `shared` are options that apply to both."""
     source, settings = source if isinstance(source, tuple) and len(source) == 2 else (source, {})
@@ -187,6 +195,8 @@ def read_covariate(
     options = attrs.evolve(options, **settings)
     try:
         found = sources.interpret(source, options, set(keys(network.labels)))
+        if relabel is not None:
+            relabel(found)
         if isinstance(found, Ties):
             select(found, options)
             found.directed = found.directed if options.directed is None else options.directed

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, Self
 
+import attrs
 import numpy as np
 
 from ergm.errors import InputError, listing, suggestion
@@ -27,30 +28,48 @@ def listed_nodes(sheet: Sheet, options: Options) -> set[Hashable]:
     return set(keys(sheet.cells[1:, columns].ravel().tolist())) - {"", None}
 
 
+@attrs.frozen
+class NodeRows:
+    """The rows of a node table, with its headings and the `column` of labels, if it has one."""
+
+    names: list[str]
+    body: Sheet
+    column: int | None
+    remarks: Sequence[str]
+
+    @classmethod
+    def of(cls, sheet: Sheet, ties: Ties, options: Options) -> Self:
+        """Those of the chosen wave. The ties help to find the headings and the labels."""
+        names, body = _split_header(sheet, ties, tied := set(keys(ties.labels)), options)
+        body = _rows_of_time(body, names, options)
+        return cls(names, body, _id_column(names, body, ties, tied, options), sheet.remarks)
+
+    def add_to(self, ties: Ties, options: Options) -> None:
+        """Give `ties` these nodes, in their order and with their attributes."""
+        names, body, column = self.names, self.body, self.column
+        if column is None:
+            _number_by_position(ties, body)
+        else:
+            labels = _labels(body, column, set(keys(ties.labels)))
+            places = _places(ties, labels, body)
+            if (places < 0).any():
+                raise _unlisted(ties, int(places.argmin()), body, labels, names[column])
+            ties.renumber(places, labels)
+        ties.order = "stated"
+        ties.remarks += self.remarks
+        for k, name in enumerate(names):
+            if k != column and name:
+                found = values.attribute(body, k, options)
+                ties.node_attributes["bipartite" if plain(name) == "bipartite" else name] = found
+                if gaps := found.count(None):
+                    ties.remarks.append(f"{name!r} is missing for {gaps:,} of the nodes")
+                if odd := _stray_text(found):
+                    ties.remarks.append(f"{name!r} is text, because of {odd!r}")
+
+
 def add_nodes(ties: Ties, sheet: Sheet, options: Options) -> None:
-    """Give `ties` the nodes of a table, in its order and with its attributes."""
-    tied = set(keys(ties.labels))
-    names, body = _split_header(sheet, ties, tied, options)
-    body = _rows_of_time(body, names, options)
-    column = _id_column(names, body, ties, tied, options)
-    if column is None:
-        _number_by_position(ties, body)
-    else:
-        labels = _labels(body, column, tied)
-        places = _places(ties, labels, body)
-        if (places < 0).any():
-            raise _unlisted(ties, int(places.argmin()), body, labels, names[column])
-        ties.renumber(places, labels)
-    ties.order = "stated"
-    ties.remarks += sheet.remarks
-    for k, name in enumerate(names):
-        if k != column and name:
-            found = values.attribute(body, k, options)
-            ties.node_attributes["bipartite" if plain(name) == "bipartite" else name] = found
-            if gaps := found.count(None):
-                ties.remarks.append(f"{name!r} is missing for {gaps:,} of the nodes")
-            if odd := _stray_text(found):
-                ties.remarks.append(f"{name!r} is text, because of {odd!r}")
+    """Give `ties` the nodes of a table."""
+    NodeRows.of(sheet, ties, options).add_to(ties, options)
 
 
 def _stray_text(column: list[Any]) -> str | None:
@@ -148,6 +167,8 @@ def _likely_columns(names: list[str], body: Sheet, options: Options) -> list[int
         return [body.column(names, options.node_id, "node_id")]
     headings = [plain(name) for name in names]
     likely = [headings.index(name) for name in ID_NAMES if name in headings]
+    if options.by and len(names) > 1 and headings[0] == plain(options.by):
+        return [*likely, 1]
     return likely + ([0] if names[0] else [min(1, len(names) - 1), 0])
 
 

@@ -57,6 +57,8 @@ class Options:
     drop_loops: bool = False
     #: The name of the covariate that the data hold, if they hold no network.
     covariate: str | None = None
+    #: The column that tells many networks apart.
+    by: str | None = None
 
     def __attrs_post_init__(self) -> None:
         for name in ("directed", "two_mode", "header"):
@@ -98,4 +100,6 @@ class Options:
         return cell is None or (cell if type(cell) is str else key(cell)) in self.missing_words
 
 
-READING_OPTIONS = tuple(name for name in attrs.fields_dict(Options) if name != "covariate")
+READING_OPTIONS = tuple(
+    name for name in attrs.fields_dict(Options) if name not in ("covariate", "by")
+)

@@ -36,14 +36,22 @@ def role_of(heading: str) -> str | None:
     return None
 
 
+class SeveralParts(InputError):
+    """A file holds several relations or networks, with these `names`, and none was chosen."""
+
+    names: Sequence[Any] = ()
+
+
 def choose_parts(origin: str, names: Sequence[Any], options: Options, what: str) -> list[int]:
     """Which of a file's matrices, relations or networks to read, by name or by number from 1."""
     wanted = options.relation or options.time
     if not wanted and len(names) > 1:
-        raise InputError(
+        error = SeveralParts(
             f"{origin} holds the {what} {listing(names, 10)}. Choose one, as in "
             f"relation={names[0]!r}."
         )
+        error.names = names
+        raise error
     spelled = [_spelled(name) for name in names]
     if not wanted or _is_all(wanted, spelled):
         return list(range(len(names)))
@@ -78,6 +86,28 @@ def select(ties: Ties, options: Options) -> None:
     if not any(_spelled(each) == "all" for each in (*options.relation, *options.time)):
         for name in _columns_that_tell_repeats_apart(ties):
             _select_by_column(ties, name, options.relation or options.time, "relation")
+
+
+def relations_in(ties: Ties) -> list[Any]:
+    """The relations that a column of the ties names, or the signs of their weights."""
+    names = [name for name in ties.edge_attributes if role_of(name) == "relation"]
+    columns = {
+        name: distinct_values(ties.edge_attributes[name])
+        for name in names or _columns_that_tell_repeats_apart(ties)
+    }
+    if len(varying := [name for name in columns if len(columns[name]) > 1] or [*columns]) > 1:
+        raise InputError(
+            f"{ties.origin} may have its relations in any of {listing(varying)}. Keep one of these "
+            "columns, or head the others otherwise."
+        )
+    if varying:
+        return columns[varying[0]]
+    if (ties.weights < 0).any() and (ties.weights > 0).any():
+        return ["positive", "negative"]
+    raise InputError(
+        f"{ties.origin} shows no relations. Give its ties a column 'relation', or name them with "
+        "relation=[...], or give a file for each."
+    )
 
 
 def rows_of(column: Sequence[Any] | np.ndarray, wanted: Sequence[Any]) -> np.ndarray:

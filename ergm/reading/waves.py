@@ -4,26 +4,26 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import attrs
 import numpy as np
 
 from ergm.errors import InputError, TooLargeError, listing
-from ergm.reading import sources
-from ergm.reading.cells.sheets import Sheet
 from ergm.reading.checking import CheckedTies
-from ergm.reading.networks import listed_ties, node_table, settled
-from ergm.reading.node_tables import add_nodes, nodes_of_time, times_listed
-from ergm.reading.options import READING_OPTIONS, Options
+from ergm.reading.networks import listed_ties, node_table
+from ergm.reading.node_tables import times_listed
+from ergm.reading.options import Options
+from ergm.reading.parts import Part, checked_parts, described, options_for, with_options
 from ergm.reading.selection import add_spells, distinct_values, role_of, rows_of, select
 from ergm.reading.spells import moment
 from ergm.reading.ties import Ties, counted
 from ergm.runtime.memory import collector_paused
-from ergm.spelling import key, keys
 
 MAX_WAVES = 1000
+
+_REFUSED = {"time": "times= chooses its waves.", "response": "Its ties are binary."}
 
 
 @attrs.frozen
@@ -36,22 +36,15 @@ class Waves:
     @property
     def description(self) -> str:
         """A line that says what was read."""
-        origins = ", ".join(dict.fromkeys(wave.ties.origin for wave in self.waves))
-        sizes = sorted({len(wave.ties.labels) for wave in self.waves})
-        nodes = " to ".join(f"{size:,}" for size in dict.fromkeys([sizes[0], sizes[-1]]))
-        edges = listing((int((~wave.unobserved).sum()) for wave in self.waves), 8)
-        remarks = dict.fromkeys(chain.from_iterable(wave.ties.remarks for wave in self.waves))
-        return (
-            f"Read {origins.replace('The ', 'the ', 1)}: {counted(len(self.waves), 'wave')} at "
-            f"{listing(self.times, 8)}; {nodes} nodes; {edges} edges; {self.waves[0].kind}"
-            f"{f' ({"; ".join(list(remarks)[:8])})' * bool(remarks)}."
+        return described(
+            self.waves, f"{counted(len(self.waves), 'wave')} at {listing(self.times, 8)}"
         )
 
 
 @collector_paused()
 def read_waves(source: Any, times: Any = None, **settings: Any) -> Waves:
     """All of `read_series` but joining the waves."""
-    options = _options(settings)
+    options = options_for("A series", settings, _REFUSED)
     times = None if times is None else list(Options(time=times).time)
     if isinstance(source, list | tuple):
         listed, times = _of_each(source, options, times)
@@ -60,8 +53,7 @@ def read_waves(source: Any, times: Any = None, **settings: Any) -> Waves:
     if len(listed) < 2:
         found = f"only one wave, {times[0]!r}," if times else "no wave with ties,"
         raise InputError(f"There is {found} and a series needs two. Give the others too.")
-    _share_nodes([wave for wave in listed if wave.table is None])
-    waves = [wave.checked() for wave in listed]
+    waves = checked_parts(listed)
     if {wave.kind for wave in waves} == {"directed", "undirected"}:
         # A directed wave may happen to be symmetric.
         with suppress(InputError):
@@ -69,49 +61,15 @@ def read_waves(source: Any, times: Any = None, **settings: Any) -> Waves:
     return Waves(waves, times)
 
 
-def _options(settings: dict[str, Any], base: Options | None = None) -> Options:
-    refused = {"time", "response"} & {name for name, x in settings.items() if x is not None}
-    if wrong := sorted(settings.keys() - {*READING_OPTIONS} | refused):
-        raise InputError(
-            f"A series takes the options of read_network, but not {wrong[0]!r}. Its ties are "
-            "binary, and times= chooses its waves."
-        )
-    return attrs.evolve(base or Options(), **settings)
-
-
-@attrs.frozen
-class _Wave:
-    """The ties of one wave as they are listed, and the table of its nodes."""
-
-    source: Any
-    ties: Ties
-    table: Sheet | None
-    options: Options
-
-    def checked(self) -> CheckedTies:
-        ties, table, options = self.ties, self.table, self.options
-        if table is not None:
-            if (present := nodes_of_time(table, ties, options)) is not None:
-                # The list of ties also mentions the nodes of other waves.
-                kept = np.array([each in present for each in keys(ties.labels)], bool)
-                kept[ties.pairs[np.nan_to_num(ties.weights) != 0]] = True
-                places = np.where(kept, kept.cumsum() - 1, -1)
-                ties.renumber(places, list(compress(ties.labels, kept)))
-            add_nodes(ties, table, options)
-            if sources.is_path(self.source):
-                sources.with_text_labels(ties)
-        return settled(ties, self.source, options)
-
-
 def _of_each(
     given: Sequence[Any], options: Options, times: list[Any] | None
-) -> tuple[list[_Wave], list[Any]]:
+) -> tuple[list[Part], list[Any]]:
     if not given or (times is not None and len(times) != len(given)):
         raise InputError("Give a source for each wave, and with times= a time for each source.")
     waves, when = [], times
     for k, item in enumerate(given):
-        source, own = item if isinstance(item, tuple) and len(item) == 2 else (item, {})
-        table = node_table(source, own := _options(dict(own), options))
+        source, settings = with_options(item)
+        table = node_table(source, own := options_for("A series", settings, _REFUSED, options))
         select(ties := listed_ties(source, table, own), own)
         if table is not None and (listed := times_listed(table, ties, own)):
             when = when or _in_order(listed, table.origin)
@@ -121,13 +79,11 @@ def _of_each(
                     f"{len(given)} networks. Say which is which with times=[...]."
                 )
             own = attrs.evolve(own, time=when[k])
-        waves.append(_Wave(source, ties, table, own))
+        waves.append(Part(source, ties, table, own))
     return waves, when or list(range(len(given)))
 
 
-def _of_one(
-    source: Any, options: Options, times: list[Any] | None
-) -> tuple[list[_Wave], list[Any]]:
+def _of_one(source: Any, options: Options, times: list[Any] | None) -> tuple[list[Part], list[Any]]:
     table = node_table(source, options)
     whole = listed_ties(source, table, attrs.evolve(options, time="all"))
     # Some formats keep their waves apart, and their readers choose one.
@@ -160,7 +116,7 @@ def _of_one(
             ties.keep(np.arange(0))
         else:
             select(ties, own)
-        waves.append(_Wave(source, ties, table, own))
+        waves.append(Part(source, ties, table, own))
     return waves, [_plain(time) for time in times]
 
 
@@ -211,22 +167,3 @@ def _in_order(times: list[Any], origin: str) -> list[Any]:
         f"{origin} has the waves {listing(times, 10)}, whose order is not clear. Give it, as in "
         f"times={list(map(str, times[:10]))}."
     )
-
-
-def _share_nodes(waves: list[_Wave]) -> None:
-    """A list of ties leaves out the nodes that have none, so each gets those of all waves."""
-    known: dict[Any, tuple[Any, Ties, int]] = {}
-    for ties in (wave.ties for wave in waves):
-        for place, label in enumerate(ties.labels):
-            known.setdefault(key(label), (label, ties, place))
-    places, labels = dict(zip(known, range(len(known)))), [each[0] for each in known.values()]
-    modes = [
-        ties.node_attributes["bipartite"][place] if "bipartite" in ties.node_attributes else None
-        for _, ties, place in known.values()
-    ]
-    for ties in (wave.ties for wave in waves if wave.ties.omits_isolates):
-        if len(ties.labels) < len(known):
-            ties.order = "mentioned"
-            ties.renumber(np.array([places[each] for each in keys(ties.labels)], int), labels)
-            if None not in modes:
-                ties.node_attributes["bipartite"] = list(modes)

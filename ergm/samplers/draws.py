@@ -15,10 +15,12 @@ from ergm.errors import InputError, draw_number
 from ergm.io.exporting.graphs import to_graphml, to_sparse
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph
+from ergm.network.layering import each_layer
 from ergm.reporting.arviz import to_inference_data
 from ergm.runtime.files import as_path
 from ergm.samplers.base import Batch, Sampler
 from ergm.samplers.convergence import effective_size, r_hat
+lazy from ergm.network.layers import Layers
 lazy from ergm.samplers.draw_records import save_draws
 
 
@@ -62,7 +64,7 @@ class Draws:
     @property
     def densities(self) -> np.ndarray:
         """For each draw, the share of dyads that are edges."""
-        return self.batch.edge_counts / max(self.model.network.dyad_count, 1)
+        return self.batch.edge_counts / max(self.model.network.dyads_within, 1)
 
     @property
     def degrees(self) -> np.ndarray:
@@ -98,7 +100,10 @@ class Draws:
         return self._diagnostic(r_hat)
 
     def graph(self, index: int = 0) -> nx.Graph:
-        """One draw as a NetworkX graph, with every node's label and attributes."""
+        """One draw as a NetworkX graph, with every node's label and attributes.
+
+        For several relations it is a `Layers`, with a graph for each.
+        """
         return self.graphs()[index]
 
     def graphs(self) -> Sequence[nx.Graph]:
@@ -112,13 +117,19 @@ class Draws:
     def to_graphml(self, path: str | Path, index: int | None = None) -> list[Path]:
         """Write every draw into the folder `path`, or draw `index` to that file.
 
-        Returns the files. Labels become text, and attributes of the whole graph are left out.
+        Returns the files; each layer gets its own. Labels become text, and attributes of the whole
+        graph are left out.
         """
         return to_graphml(self.compact_graphs, as_path(path), index)
 
-    def to_sparse(self, index: int = 0) -> sparse.csr_array:
-        """The n by n adjacency matrix of one draw, in the order of the model's nodes."""
-        return to_sparse(self.compact_graphs[draw_number(index, len(self))])
+    def to_sparse(self, index: int = 0) -> sparse.csr_array | dict[str, sparse.csr_array]:
+        """The n by n adjacency matrix of one draw, in the order of the model's nodes.
+
+        For several relations it is a dict, with a matrix for each layer.
+        """
+        graph = self.compact_graphs[draw_number(index, len(self))]
+        layers = {name: to_sparse(ties) for name, ties in each_layer(graph).items()}
+        return layers or to_sparse(graph)
 
     def to_arviz(self) -> Any:
         """The `statistics`, `density` and any `phi` for ArviZ, with chains cut to one length."""
@@ -169,6 +180,8 @@ class _Graphs(Sequence["nx.Graph"]):
         if isinstance(index, slice):
             return _Graphs(self.stored[index])
         stored = self.stored[draw_number(index, len(self))]
+        if stored.network.layers:
+            return Layers.of(stored)
         graph = stored.to_networkx()
         graph.graph.pop("name", None)  # It names the observed network, which this is not.
         return graph

@@ -9,27 +9,17 @@ lazy import pandas as pd
 
 from ergm.errors import TooLargeError
 from ergm.models.base import ERGM
-from ergm.network.graph import Graph
-from ergm.network.space import SampleSpace
-from ergm.runtime import memory, threads
-from ergm.runtime.compiling import compiled
-from ergm.runtime.compiling.machine import lowest_bit, pointer_to, wide
 from ergm.samplers.base import Batch, Sampler, Starter, TracingChain
-from ergm.statistics.terms import Changes, Terms
+from ergm.samplers.graph_lists import MAX_DYADS, GraphLists, can_list
 
-MAX_DYADS = 22
-
-
-def can_list(space: SampleSpace) -> bool:
-    """Whether all graphs can be listed."""
-    return space.free_count <= MAX_DYADS and not space.network.is_valued
+_AT_ONCE = 2**16
 
 
 @attrs.frozen
 class ExactEnumeration(Sampler):
     """Independent draws from a list of all graphs, for at most 22 free dyads.
 
-    That is 7 nodes undirected, or 5 directed.
+    That is 7 nodes undirected, or 5 directed. Of several networks, each may have as many.
 
     Examples
     --------
@@ -44,23 +34,28 @@ class ExactEnumeration(Sampler):
     def objection(self, model: ERGM) -> str | None:
         if objection := super().objection(model):
             return objection
-        if not can_list(model.space):
-            return (
-                f"the model has {model.space.free_count:,} free dyads, and listing all graphs is "
-                f"limited to {MAX_DYADS} (7 nodes undirected, 5 directed)"
-            )
-        return None
+        return None if can_list(model) else _too_many(model)
 
     def law(self, model: ERGM) -> ExactLaw:
         """The model's log Z, probabilities and moments."""
-        if objection := self.objection(model):
+        is_small = model.space.free_count <= MAX_DYADS
+        if objection := self.objection(model) or (None if is_small else _too_many(model)):
             raise TooLargeError(f"No exact law: {objection}. Use ergm.sample to estimate it.")
-        return ExactLaw(model, *list_graphs(model.terms, model.space))
+        lists = GraphLists.of_model(model, whole=True)
+        codes = np.flatnonzero(lists.kinds >= 0)
+        return ExactLaw(model, lists.dyads, codes, _absolute(model, lists.rows(codes)))
 
     def prepare(self, model: ERGM) -> Starter:
-        law = self.law(model)
-        cumulative = np.cumsum(law.probabilities)
-        return lambda initial, rng: _EnumerationChain(law, cumulative, rng)
+        lists = GraphLists.of_model(model).within(model.support)
+        cumulative = np.cumsum(lists.law(model.weights)[0])
+        return lambda initial, rng: _EnumerationChain(model, lists, cumulative, rng)
+
+
+def _too_many(model: ERGM) -> str:
+    return (
+        f"the model has {model.space.free_count:,} free dyads, and listing all graphs is limited "
+        f"to {MAX_DYADS} (7 nodes undirected, 5 directed)"
+    )
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -123,72 +118,39 @@ class ExactLaw:
         return np.concatenate([self.model.space.fixed_edges, self.dyads[present]])
 
 
-def list_graphs(terms: Terms, space: SampleSpace) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The `dyads`, `codes` and `statistics` of an `ExactLaw`."""
-    dyads = space.free_dyads()
-    count = 2 ** len(dyads)
-    memory.require(
-        8 * count * (2 * len(terms) + 4), f"Listing {count:,} graphs", "Use fewer statistics."
-    )
-    table = np.empty((count, len(terms)))
-    graph, changes, table[0] = terms.build(space.fixed_edges)
-    threads.interruptibly(lambda: graph.run(_count_up, table, changes, graph, dyads))
-    codes = np.arange(count)
-    if space.dyad_independent:
-        return dyads, codes, table
-    codes = _within_limits(space, dyads, codes)
-    return dyads, codes, table[codes]
-
-
-def _within_limits(space: SampleSpace, dyads: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The graphs that meet the space's edge count and degree bounds."""
-    network, fixed = space.network, space.fixed_edges
-    if space.keeps_edge_count:
-        codes = codes[np.bitwise_count(codes) == len(network.edges) - len(fixed)]
-    row_of_end = np.array([0, network.n * network.directed])
-    for row in np.unique(dyads + row_of_end):
-        mask = (1 << np.flatnonzero((dyads + row_of_end == row).any(axis=1))).sum()
-        degrees = np.bitwise_count(codes & mask) + (fixed + row_of_end == row).sum()
-        lower = 0 if space.lower is None else space.lower.flat[row]
-        upper = network.n if space.upper is None else space.upper.flat[row]
-        codes = codes[(lower <= degrees) & (degrees <= upper)]
-    for rule in space.rules:
-        codes = codes[rule.keeps(network, dyads, codes, fixed)]
-    return codes
-
-
-@compiled
-def _count_up(table: np.ndarray, changes: Changes, graph: Graph, dyads: np.ndarray) -> None:
-    """Visit graphs in binary order. Each is an earlier one plus its lowest dyad."""
-    for code in range(1, 1 << len(dyads)):
-        if graph.halted():
-            return
-        lowest = lowest_bit(code)
-        for _ in range(lowest):
-            graph.pop()
-        i, j = wide(dyads[lowest, 0]), wide(dyads[lowest, 1])
-        row = pointer_to(table[code])
-        changes.write(graph, i, j, row)
-        for k in range(changes.size):
-            row[k] += table[code & (code - 1), k]
-        graph.add(i, j)
-
-
 class _EnumerationChain(TracingChain):
-    def __init__(self, law: ExactLaw, cumulative: np.ndarray, rng: np.random.Generator) -> None:
-        super().__init__(law.model)
-        self._law, self._cumulative, self._rng, self._index = law, cumulative, rng, 0
+    def __init__(
+        self, model: ERGM, lists: GraphLists, cumulative: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        super().__init__(model)
+        self._lists, self._cumulative, self._rng = lists, cumulative, rng
+        self._places = lists.starts[:-1] + lists.observed
 
     @property
     def sweep_cost(self) -> float:
-        return 10.0
+        return 10.0 * len(self._places)
 
     def edges(self) -> np.ndarray:
-        return self._law.edges(self._index)
+        return np.concatenate([self.model.space.fixed_edges, self._lists.edges(self._places)])
 
     def trace(self, draws: int, thin: int) -> Batch:
-        levels = self._rng.random(draws) * self._cumulative[-1]
-        indices = np.searchsorted(self._cumulative, levels, side="right")
-        self._index = indices[-1]
-        free = np.bitwise_count(self._law.codes[indices]).astype(float)
-        return Batch(self._law.statistics[indices], free + len(self.model.space.fixed_edges))
+        lists, size = self._lists, max(1, _AT_ONCE // len(self._places))
+        ends = np.append(0, self._cumulative[lists.starts[1:] - 1])
+        statistics, counts = [], []
+        for count in np.diff([*range(0, draws, size), draws]):
+            levels = ends[:-1] + self._rng.random((count, len(ends) - 1)) * np.diff(ends)
+            levels = np.minimum(levels, np.nextafter(ends[1:], 0))
+            places = np.searchsorted(self._cumulative, levels, side="right")
+            statistics.append(lists.rows(places.ravel()).reshape(*places.shape, -1).sum(axis=1))
+            counts.append(np.bitwise_count(places - lists.starts[:-1]).sum(axis=1, dtype=float))
+            self._places = places[-1]
+        fixed = len(self.model.space.fixed_edges)
+        return Batch(
+            _absolute(self.model, np.concatenate(statistics)), np.concatenate(counts) + fixed
+        )
+
+
+def _absolute(model: ERGM, rows: np.ndarray) -> np.ndarray:
+    """Statistics from their gaps to the network's, with zero where only rounding is left."""
+    rows = rows + (observed := model.terms.observed)
+    return np.where(np.abs(rows) > 1e-13 * np.abs(observed), rows, 0.0)

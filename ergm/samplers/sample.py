@@ -14,7 +14,8 @@ from ergm.runtime.streams import Seed
 from ergm.samplers.base import Batch, Keep, Sampler
 from ergm.samplers.choice import choose_sampler
 from ergm.samplers.draws import Draws
-from ergm.samplers.enumeration import ExactEnumeration, can_list
+from ergm.samplers.enumeration import ExactEnumeration
+from ergm.samplers.graph_lists import can_list
 from ergm.samplers.phases.search import Contest, has_candidates, weigh_phases
 from ergm.samplers.phases.symmetry import relabelled
 from ergm.samplers.running.burn_in import Disagreement
@@ -88,7 +89,10 @@ def sample(
     burn_in = None if burn_in is None else whole_number(burn_in, "burn_in")
     thin = None if thin is None else whole_number(thin, "thin", 1)
     keep = cast(Keep, one_of(keep, "keep", get_args(Keep.__value__)[:-1]))
-    may_list = sampler is None and can_list(model.space)
+    may_list = sampler is None and can_list(model)
+    # Each of many small networks may have two phases, which chains would not weigh together.
+    if may_list and len(model.network.blocks) > 1 and not model.dyad_independent:
+        sampler = ExactEnumeration()
     sampler = choose_sampler(model, sampler)
     require_room(model, sampler, draws, keep, model.typical_edge_count)
     plan = Plan(model, sampler, chains, burn_in, thin, keep)

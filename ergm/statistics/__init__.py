@@ -13,9 +13,12 @@ from ergm.statistics.curved import Curved
 from ergm.statistics.degrees import *
 from ergm.statistics.edges import *
 from ergm.statistics.homophily import *
+from ergm.statistics.layer_paths import *
+from ergm.statistics.layers import *
 from ergm.statistics.mixed_stars import *
 from ergm.statistics.mixing import *
 from ergm.statistics.neighborhoods import *
+from ergm.statistics.networks import *
 from ergm.statistics.nodes import *
 from ergm.statistics.partners import *
 from ergm.statistics.paths import *

@@ -75,6 +75,8 @@ class Term:
         The values on the graph without edges.
     dyad_independent
         Whether the change depends only on the dyad, never on other edges.
+    pairwise
+        Whether it depends only on the ties between the same two nodes, in any layer or direction.
     features
         For a dyad-independent term: an array with a number, or a row of numbers, for each
         node, such that nodes with equal features are interchangeable. None means that
@@ -108,6 +110,12 @@ class Term:
     state: Callable[[Graph], Change] | None = None
     breaks: tuple[float, ...] | None = ()
     by_past: tuple[Term, Term] | None = None
+    pairwise: bool = False
+
+    @property
+    def is_pairwise(self) -> bool:
+        """Whether pairs of nodes are independent of each other."""
+        return self.pairwise or self.dyad_independent
 
     @cached_property
     def classes(self) -> np.ndarray | None:
@@ -178,6 +186,10 @@ class Statistic:
     takes_values: ClassVar[bool] = False
     #: Whether it has a value for each node, named by the node's position.
     names_nodes: ClassVar[bool] = False
+    #: Whether it needs the layers of a network together, and is not computed in each.
+    reads_layers: ClassVar[bool] = False
+    #: Whether it is known to add up over the networks of a union, so that this needs no trial.
+    sums_networks: ClassVar[bool] = False
 
     def __init_subclass__(cls, **facts: Any) -> None:
         """Class attributes can be given as keywords: ``class Mutual(Statistic, monotone=True)``."""

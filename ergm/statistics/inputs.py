@@ -1,4 +1,4 @@
-"""Which attributes the settings of statistics or constraints may read."""
+"""What the settings of statistics or constraints hold, and which attributes they may read."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
@@ -12,13 +12,30 @@ from ergm.statistics.base import Statistic
 
 #: A user's statistic may read any attribute.
 ANY = object()
+#: Attributes whose values are computed, and so may depend on the other nodes.
+COMPUTED = Expression | Collapsed | GivenValues
+
+
+def nested(statistics: Any) -> Iterator[Statistic]:
+    """The statistics, with those that stand within them at any depth."""
+    if isinstance(statistics, Statistic):
+        yield statistics
+    if attrs.has(type(statistics)):
+        statistics = attrs.astuple(statistics, recurse=False)
+    for each in statistics if isinstance(statistics, tuple | list) else ():
+        yield from nested(each)
+
+
+def reads_layers(statistics: Any) -> bool:
+    """Whether any of the statistics is about layers."""
+    return any(each.reads_layers for each in nested(statistics))
 
 
 def plain_settings(settings: Any) -> Iterator[Hashable]:
     """Every plain value in the settings of statistics. The attributes they read are among them."""
     if isinstance(settings, Statistic) and not is_built_in(type(settings)):
         yield ANY
-    if isinstance(settings, Expression | Collapsed | GivenValues):
+    if isinstance(settings, COMPUTED):
         yield settings
     elif attrs.has(type(settings)):
         settings = attrs.astuple(settings, recurse=False)

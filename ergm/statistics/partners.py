@@ -18,8 +18,25 @@ from ergm.statistics.values import GreaterThan
 from ergm.statistics.variants import Ends, Variant
 from ergm.statistics.weights import Weights
 
+__all__ = [
+    "B1DSP",
+    "B2DSP",
+    "DSP",
+    "ESP",
+    "GWB1DSP",
+    "GWB2DSP",
+    "GWDSP",
+    "GWESP",
+    "GWNSP",
+    "NSP",
+    "CyclicalTies",
+    "TransitiveTies",
+]
 
-class _Partners(Variant):
+
+class Partners(Variant):
+    """A sum over pairs of nodes of a function of how many partners they share."""
+
     pairs: ClassVar[Pairs] = ALL
 
     @property
@@ -27,16 +44,24 @@ class _Partners(Variant):
         """Which nodes count as partners in a directed network."""
         return getattr(self, "type", "OTP")
 
-    def count_stem(self, network: Network) -> str:
-        suffix = f".{self.partner_type}" if network.directed else ""
-        return f"{self.ends.prefix}{self.pairs.name}{suffix}"
+    def prefix(self, network: Network) -> str:
+        """What stands before its names."""
+        return ""
+
+    def is_directed(self, network: Network) -> bool:
+        """Whether the ties that it reads have a direction."""
+        return network.directed
+
+    def count_stem(self, network: Network, weighting: str = "") -> str:
+        suffix = f".{self.partner_type}" if self.is_directed(network) else ""
+        return f"{self.prefix(network)}{weighting}{self.ends.prefix}{self.pairs.name}{suffix}"
 
     def weighted(self, network: Network, weights: Weights, names: Sequence[str]) -> Term:
         return partner_term(network, self.pairs, self.ends, self.partner_type, weights, names)
 
 
 @attrs.frozen
-class _Histogram(_Partners):
+class _Histogram(Partners):
     """Pairs with given numbers of shared partners.
 
     Parameters
@@ -87,7 +112,7 @@ class B2DSP(_Histogram, ends=Ends.SECOND_MODE):
 
 
 @attrs.frozen
-class _Geometric(_Partners, Curved):
+class _Geometric(Partners, Curved):
     """Geometrically weighted shared partners.
 
     Parameters
@@ -105,7 +130,7 @@ class _Geometric(_Partners, Curved):
     cutoff: int = 30
 
     def stem(self, network: Network) -> str:
-        return f"gw{self.count_stem(network)}"
+        return self.count_stem(network, "gw")
 
     def names(self, network: Network) -> Sequence[str]:
         return [f"{self.stem(network)}.fixed.{label(self.decay)}"]

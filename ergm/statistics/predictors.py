@@ -1,7 +1,7 @@
 """The predictors of `lm`, by which coefficients differ between networks or waves."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import combinations, product
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from ergm.errors import InputError, listing, suggestion
 from ergm.formulas.interpreter import CONSTANTS, Expression
-from ergm.formulas.syntax import Node, Source, ungrouped
+from ergm.formulas.syntax import Node, Source, ungrouped, written
 from ergm.network.columns import as_attribute, columns, is_missing, sorted_levels
 from ergm.network.network import Network
 from ergm.spelling import label
@@ -25,13 +25,53 @@ def as_predictor(given: Any) -> Any:
     return Expression.of(Source(given).root) if isinstance(given, str) else as_attribute(given)
 
 
+def without_offsets(formula: Any) -> tuple[Expression | None, list[Expression]]:
+    """A linear model less its ``offset(...)`` terms, or None if nothing is left; and those."""
+    rest, offsets = "", []
+    for sign, node in _summands(formula):
+        if node.data == "call" and node.children[0] == "offset" and len(node.children) == 2:
+            offsets.append(Expression.of(node.children[1]))
+        else:
+            rest += sign + written(node)
+    if offsets and rest in ("+0", "-1", "+-1"):
+        return None, offsets
+    return Expression(rest.removeprefix("+") or "1"), offsets
+
+
+def extends(
+    columns_of: Callable[[Variables], dict[str, np.ndarray]], variables: Variables, fitted: int
+) -> bool:
+    """Whether the rows after the `fitted` ones leave the predictors of those as they were."""
+    if not 0 < fitted < _count(variables):
+        return True
+    found, known = columns_of(variables), columns_of({k: x[:fitted] for k, x in variables.items()})
+    return list(known) == list(found) and all(
+        np.allclose(found[name][:fitted], known[name]) for name in known
+    )
+
+
+def only_prefix(prefixes: Sequence[str], name: str) -> str:
+    """The one prefix that a term with an estimated decay can have."""
+    if len(prefixes) > 1:
+        raise InputError(
+            f"The decay of {name} cannot be estimated where lm has several predictors. Give it a "
+            "value, and fixed=TRUE."
+        )
+    return prefixes[0]
+
+
+def _summands(formula: Any) -> Iterator[tuple[str, Node]]:
+    if not isinstance(formula, Expression):
+        raise InputError(f"lm must be a formula, such as lm=~log(n), and not {formula!r:.60}.")
+    root = ungrouped(Source(formula.text).root)
+    parts = ["+", *root.children] if root.data == "sum" else ["+", root]
+    return zip(map(str, parts[::2]), parts[1::2])
+
+
 def model_matrix(formula: Any, variables: Variables) -> dict[str, np.ndarray]:
     """The columns of a linear model's formula, named as R names them but with 1 as intercept."""
-    if not isinstance(formula, Expression):
-        raise InputError(f"lm must be a formula, such as lm=~.Time, and not {formula!r:.60}.")
-    root, effects, has_intercept = ungrouped(Source(formula.text).root), [], True
-    parts = ["+", *root.children] if root.data == "sum" else ["+", root]
-    for sign, node in zip(parts[::2], parts[1::2]):
+    effects, has_intercept = [], True
+    for sign, node in _summands(formula):
         if (text := Expression.of(node).text) in ("0", "1", "-1"):
             has_intercept = (text == "1") == (sign == "+")
         elif sign == "+":
@@ -89,7 +129,7 @@ def _effects(node: Node) -> list[tuple[Node, ...]]:
 
 def _coded(node: Node, variables: Variables) -> tuple[dict[str, np.ndarray], bool]:
     """One variable as a column, or as one for each of its levels."""
-    name, wrapper = Expression.of(node).text, None
+    name, wrapper = written(node, spaced=True), None
     if node.data == "call" and len(node.children) == 2 and node.children[0] in ("I", "factor"):
         wrapper, node = node.children
     values = _values(Expression.of(node), variables)
@@ -109,5 +149,8 @@ def _values(expression: Expression, variables: Variables) -> Sequence[Any]:
         )
     first, *others = columns(Network(range(_count(variables)), attributes=variables), expression)
     if others or any(map(is_missing, first.values)):
-        raise InputError(f"~{expression.text} must give one value for each network.")
+        raise InputError(
+            f"~{expression.text} must give one value for each network. If some lack a variable, "
+            "give it to them, or leave them out as in subset=~!is.na(x)."
+        )
     return first.values

@@ -64,7 +64,7 @@ class _ValuedMutual(ValuedStatistic, kinds=("directed",), called="mutual"):
 
 def _split(network: Network, stem: str, change: Change, dyads: Statistic | None) -> Term:
     """Count only the dyads that `dyads`, which is symmetric, counts, under its names."""
-    term = Term([stem], change, reciprocal=True)
+    term = Term([stem], change, reciprocal=True, pairwise=True)
     if dyads is None:
         return term
     counted = dyads.bind(network)

@@ -6,10 +6,12 @@ from typing import Any, Self
 import attrs
 
 from ergm.errors import InputError, suggestion
-from ergm.network.convert import as_network, as_networks
+from ergm.network.convert import as_network, as_networks, several
+from ergm.network.joining import union
 from ergm.network.network import Network
 from ergm.network.references import REFERENCES, Reference
 from ergm.network.responses import CHOICES, with_reference
+from ergm.network.variables import NetworkVariables
 from ergm.statistics.formula import parse
 
 
@@ -38,6 +40,28 @@ class Response:
     def read(self, graph: Any, directed: bool | None = None) -> Network:
         """As `as_network`."""
         return with_reference(as_network(graph, directed, self.name), self.reference)
+
+    def read_joined(self, graph: Any) -> Network:
+        """One network, or the union of a list or dict of them."""
+        if (named := several(graph)) is None:
+            return self.read(graph)
+        networks, keys = self.read_each(list(named.values())), list(named) if named is graph else []
+        if len(networks) == 1:
+            return attrs.evolve(networks[0], variables=NetworkVariables.of(networks, keys))
+        if len(kinds := {network.kind for network in networks}) > 1:
+            raise InputError(
+                f"Networks that share a model must be of one kind, not {sorted(kinds)}."
+            )
+        if any(network.past for network in networks):
+            raise InputError(
+                "Several series cannot share a fit. Fit each, or join them wave by wave."
+            )
+        if len({network.layers for network in networks}) > 1:
+            raise InputError(
+                "Networks that share a model must have the same layers, in the same order and with "
+                "the same directions."
+            )
+        return union(networks, keys)
 
     def read_each(self, graphs: Sequence[Any]) -> list[Network]:
         """As `as_networks`."""

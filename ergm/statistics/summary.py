@@ -1,14 +1,19 @@
 """The statistics of an observed network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 lazy import pandas as pd
 
+from ergm.network.convert import several
+from ergm.network.joining import separated
 from ergm.network.network import Network
 from ergm.statistics.base import Statistic
 from ergm.statistics.curved import Curved
-from ergm.statistics.operators import Offset, expand
+from ergm.statistics.inputs import nested
+from ergm.statistics.networks import N
+from ergm.statistics.operators import Offset
+from ergm.statistics.pooled import adding_up
 from ergm.statistics.response import Response
 from ergm.statistics.terms import Terms
 from ergm.statistics.vocabulary import Statistics, as_statistics
@@ -35,7 +40,8 @@ def summary(
         The values, named as statnet names them. A curved term whose decay is not fixed gives
         the counts that it weighs, such as ``esp#1``, ``esp#2`` and so on.
     pandas.DataFrame
-        For several networks, a row for each. A statistic that one of them lacks is NaN there.
+        For several networks, a row for each. A statistic that one of them lacks is NaN there. The
+        sums of the columns are the statistics that a fit to them all matches.
 
     Examples
     --------
@@ -47,15 +53,18 @@ def summary(
     dtype: float64
     """
     given, ties = as_statistics(statistics), Response.of(response, reference)
-    if not isinstance(graph, list | tuple | Mapping):
+    if (named := several(graph)) is None:
         return _summary(ties.read(graph), given)
-    named = graph if isinstance(graph, Mapping) else dict(enumerate(graph))
-    rows = [_summary(network, given) for network in ties.read_each(list(named.values()))]
+    if any(isinstance(each, N) for each in nested(given)):
+        networks = separated(ties.read_joined(graph))  # Each then knows of the others.
+    else:
+        networks = ties.read_each(list(named.values()))
+    rows = [_summary(network, given) for network in networks]
     return pd.DataFrame(rows, pd.Index(list(named), name="network", tupleize_cols=False))
 
 
 def _summary(network: Network, statistics: Sequence[Statistic]) -> pd.Series:
-    given = expand(statistics, network, summary=True)
+    given = adding_up(statistics, network, summary=True)
     distributions = [_distribution(statistic, network) for statistic in given]
     plain = [statistic for statistic, counts in zip(given, distributions) if counts is None]
     computed = iter(_values(plain, network) if plain else [])

@@ -205,6 +205,16 @@ class Terms:
         graph, given = Graph.empty(self.network, no_edges()), as_graph(self.network, ties)
         return self._sum_changes(self.changes_on(graph), graph, given, adding=False)
 
+    def gains_by(self, groups: np.ndarray, ties: Ties) -> np.ndarray:
+        """For each group of nodes, what the ties that start in it add to the statistics."""
+        edges = (given := as_graph(self.network, ties)).edges()
+        graph = Graph.empty(self.network, edges)
+        gains = np.zeros((groups.max() + 1, len(self)))
+        totals = _Totals(values=gains, change=np.empty(len(self)), adding=True)
+        totals.starts, totals.is_grouped = groups * len(self), True
+        _run(_add_edges, self.changes_on(graph), graph, edges, given.values(), totals)
+        return gains
+
     def _sum_changes(
         self, changes: Changes, graph: Graph, given: CompactGraph, adding: bool
     ) -> np.ndarray:
@@ -267,6 +277,9 @@ class _Totals(Struct):
     values: Floats
     change: Floats
     adding: int
+    #: Where each node's row of `values` starts, if there are several rows.
+    is_grouped: int
+    starts: Longs
 
 
 def _run(
@@ -287,9 +300,10 @@ def _add_edges(
         if values is not None:
             graph.tie = values[index]
         changes.write(graph, i, j, totals.change)
+        row = shifted(totals.values, totals.starts[i] if totals.is_grouped else 0)
         for k in range(changes.size):
             keep_scalar()
-            totals.values[k] += totals.change[k]
+            row[k] += totals.change[k]
         if totals.adding:
             graph.add(i, j)
 

@@ -12,9 +12,17 @@ from ergm.network.network import Network
 from ergm.network.past import DyadSet, Past
 from ergm.statistics.base import Statistic, Term
 from ergm.statistics.coefficients import Renamed
+from ergm.statistics.inputs import nested
 from ergm.statistics.operators import CurvedWithin, Offset, Operator
 from ergm.statistics.pooled import scaled, summed
-from ergm.statistics.predictors import Variables, as_predictor, model_matrix, numbers_for
+from ergm.statistics.predictors import (
+    Variables,
+    as_predictor,
+    extends,
+    model_matrix,
+    numbers_for,
+    only_prefix,
+)
 from ergm.statistics.terms import Zeros
 from ergm.statistics.views import NOWHERE, Route, View
 
@@ -41,7 +49,7 @@ class _SinceLastWave(Route):
 
 
 @attrs.frozen
-class OverTime(Operator):
+class OverTime(Operator, sums_networks=True):
     """A term on the network that a `rule` makes of two waves, summed over the transitions."""
 
     rule: ClassVar[Rule]
@@ -69,19 +77,18 @@ class OverTime(Operator):
     def predictors(self, variables: Variables, fitted: int) -> dict[str, np.ndarray]:
         """What multiplies each statistic in each transition. The first few were `fitted`."""
         lm = self.lm or Expression("1")
-        factors = self.sign * numbers_for(self.weights, "weights", variables)
-        factors *= numbers_for(self.subset, "subset", variables) != 0
-        found = {name: factors * x for name, x in model_matrix(lm, variables).items()}
-        if self.lm and 0 < fitted < len(factors):
-            known = self.predictors({name: x[:fitted] for name, x in variables.items()}, fitted)
-            if list(known) != list(found) or not all(
-                np.allclose(found[name][:fitted], known[name]) for name in known
-            ):
-                raise InputError(
-                    f"lm=~{lm.text} says nothing of the waves after the last. Use a trend such as "
-                    "lm=~.Time, or give an ergm.TemporalModel the coefficients that you expect."
-                )
-        return found
+
+        def columns_of(variables: Variables) -> dict[str, np.ndarray]:
+            factors = self.sign * numbers_for(self.weights, "weights", variables)
+            factors *= numbers_for(self.subset, "subset", variables) != 0
+            return {name: factors * x for name, x in model_matrix(lm, variables).items()}
+
+        if self.lm and not extends(columns_of, variables, fitted):
+            raise InputError(
+                f"lm=~{lm.text} says nothing of the waves after the last. Use a trend such as "
+                "lm=~.Time, or give an ergm.TemporalModel the coefficients that you expect."
+            )
+        return columns_of(variables)
 
     def inner_network(self, network: Network) -> Network:
         earlier, edges = self.past_of(network).edges, network.edges
@@ -91,13 +98,7 @@ class OverTime(Operator):
         return attrs.evolve(network.having(np.concatenate(kept)), past=None)
 
     def renamed(self, name: str, network: Network) -> str:
-        first, *others = self._prefixes(network)
-        if others:
-            raise InputError(
-                f"The decay of {name} cannot be estimated where lm has several predictors. Give it "
-                "a value, and fixed=TRUE."
-            )
-        return f"{first}~{name}"
+        return f"{only_prefix(self._prefixes(network), name)}~{name}"
 
     def bind(self, network: Network) -> Term:
         past, nodes = self.past_of(network), self.inner_network(network)
@@ -185,7 +186,4 @@ def over_time(statistic: Statistic) -> OverTime | None:
 
 def is_temporal(statistics: Any) -> bool:
     """Whether there is an operator of time among the statistics, at any depth."""
-    if isinstance(statistics, Statistic) and attrs.has(type(statistics)):
-        fields = attrs.astuple(statistics, recurse=False)  # type: ignore[arg-type]
-        return isinstance(statistics, OverTime) or is_temporal(fields)
-    return isinstance(statistics, tuple | list) and any(map(is_temporal, statistics))
+    return any(isinstance(each, OverTime) for each in nested(statistics))

@@ -17,8 +17,9 @@ from ergm.network.compact import CompactGraph, EdgeList
 from ergm.network.graph import Graph, Listener
 from ergm.network.network import Network, no_edges
 from ergm.runtime.compiling import Address, Floats, Pluggable
-from ergm.runtime.compiling.machine import caller, keep_scalar, stack_floats
+from ergm.runtime.compiling.machine import caller, keep_scalar, stack_floats, wide
 from ergm.statistics.base import Change, Term, call_change, called, joint_breaks
+from ergm.statistics.combining import require_narrow, zeroed
 from ergm.statistics.operators import Operator
 from ergm.statistics.terms import Terms, Zeros, bind
 
@@ -28,7 +29,7 @@ NOWHERE = (-1, -1)
 # For each relation, a bit for whether it holds below, at and above the value.
 _RELATIONS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
 _DYAD = types.UniTuple(types.int64, 2)
-_call_image = caller(_DYAD)
+_call_image, _call_update = caller(_DYAD), caller(types.none)
 
 
 class Route(Pluggable):
@@ -115,16 +116,42 @@ class ViewChange(Change):
         return type(self.inner).known_values(self.inner)
 
 
+class _InTurn(Change):
+    """The change by a `first` route, and with that made by its `follower`, by the `rest`."""
+
+    first: Change
+    first_function: Address
+    rest: Change
+    rest_function: Address
+    follower: _Follower
+    #: 0 where no graph is kept.
+    follower_function: Address
+    size: int
+
+    def change(self, graph: Graph, i: int, j: int, out: Floats) -> None:
+        call_change(self.first_function, (self.first, graph, i, j, out))
+        if self.follower_function:
+            _call_update(self.follower_function, (self.follower, graph, i, j, wide(1)))
+        room = zeroed(stack_floats(self.size), self.size)
+        call_change(self.rest_function, (self.rest, graph, i, j, room))
+        for k in range(self.size):
+            keep_scalar()
+            out[k] += room[k]
+        if self.follower_function:
+            _call_update(self.follower_function, (self.follower, graph, i, j, wide(0)))
+
+
 def derived_graph(network: Network, parent: Graph) -> Graph:
     """An edgeless graph on the network's nodes, whose rows are bits if those of `parent` are."""
     return Graph.empty(network, no_edges(), listed=False if parent.words else None)
 
 
-def replay(ties: CompactGraph, listener: Listener) -> None:
-    """Have a listener see a graph grow to these ties."""
+def replay(ties: CompactGraph, *listeners: Listener) -> None:
+    """Have listeners see a graph grow to these ties."""
     if len(edges := ties.edges()):
         graph = Graph.empty(ties.network, edges)
-        graph.notify(listener)
+        for listener in listeners:
+            graph.notify(listener)
         graph.extend(edges, ties.values())
 
 
@@ -146,6 +173,8 @@ class View:
         As `Term.breaks`, for the route.
     base
         The edges that the derived graph has while the parent has none.
+    further
+        More routes, if a toggle can change several dyads. No two may lead to the same one.
     """
 
     parent: Network
@@ -158,36 +187,49 @@ class View:
     places: np.ndarray | slice = slice(None)
     breaks: tuple[float, ...] | None = ()
     base: np.ndarray = attrs.field(factory=no_edges)
+    further: tuple[Route, ...] = ()
 
     @cached_property
     def network(self) -> Network:
         """The view of the observed network."""
         derived = Graph.holding(self.nodes, self.base)
-        replay(EdgeList(self.parent, self.parent.edges), _Follower(**self._fields, derived=derived))
-        edges = derived.ties_on(self.nodes).rows if len(self.base) else derived.copy_edges()
+        replay(EdgeList(self.parent, self.parent.edges), *self._followers(derived))
+        is_spoiled = len(self.base) or not self.dyad_independent
+        edges = derived.ties_on(self.nodes).rows if is_spoiled else derived.copy_edges()
         return attrs.evolve(self.nodes.having(edges, derived.values_of(edges)), past=None)
 
-    @property
-    def _fields(self) -> dict[str, Any]:
-        return {"route": self.route, "route_function": type(self.route).addresses()["image"]}
+    def _followers(self, derived: Graph) -> list[_Follower]:
+        return [_Follower(**_by(route), derived=derived) for route in (self.route, *self.further)]
+
+    def _change(self, inner: Change, size: int, derived: Graph | None = None) -> Change:
+        fields = called("inner", inner) | {"size": size}
+        if derived is not None:
+            fields |= {"keeps_graph": True, "derived": derived}
+        change: Change = ViewChange(**_by(self.route), **fields)
+        for route in self.further:
+            require_narrow(size)
+            turn = called("first", ViewChange(**_by(route), **fields)) | called("rest", change)
+            if derived is not None:
+                turn["follower"] = _Follower(**_by(route), derived=derived)
+                turn["follower_function"] = _Follower.addresses()["update"]
+            change = _InTurn(**turn, size=size)
+        return change
 
     def term(self, inner: Term) -> Term:
         """A term of the derived graph, as one of the parent."""
 
-        size = {"size": len(inner.names)}
-
         def follow(graph: Graph) -> Graph:
-            follower = _Follower(**self._fields, derived=derived_graph(self.nodes, graph))
+            followers = self._followers(derived := derived_graph(self.nodes, graph))
             if len(self.base):
-                follower.derived.extend(self.base)
-            replay(graph.ties_on(self.parent), follower)
-            graph.notify(follower)
-            return follower.derived
+                derived.extend(self.base)
+            replay(graph.ties_on(self.parent), *followers)
+            for follower in followers:
+                graph.notify(follower)
+            return derived
 
-        def state(graph: Graph) -> ViewChange:
+        def state(graph: Graph) -> Change:
             derived = graph.kept((self.key, self.nodes.is_valued), lambda: follow(graph))
-            change = called("inner", inner.on(derived)) | size
-            return ViewChange(**self._fields, **change, keeps_graph=True, derived=derived)
+            return self._change(inner.on(derived), len(inner.names), derived)
 
         features = None
         if self.features is not None and inner.features is not None:
@@ -195,16 +237,21 @@ class View:
         return attrs.evolve(
             inner,
             names=[f"{self.name}~{name}" for name in inner.names],
-            change=ViewChange(**self._fields, **called("inner", inner.change), **size),
+            change=self._change(inner.change, len(inner.names)),
             empty=_values_of(inner, self.nodes, self.base) if len(self.base) else inner.empty,
             dyad_independent=inner.dyad_independent and self.dyad_independent,
             features=features,
+            pairwise=inner.is_pairwise,
             reciprocal=inner.reciprocal or not self.dyad_independent,
             monotone=inner.monotone and self.dyad_independent,
             patterns=None,
             breaks=joint_breaks(inner, self),
             state=None if inner.dyad_independent else state,
         )
+
+
+def _by(route: Route) -> dict[str, Any]:
+    return {"route": route, "route_function": type(route).addresses()["image"]}
 
 
 def _values_of(term: Term, network: Network, edges: np.ndarray) -> np.ndarray:

@@ -36,6 +36,9 @@ FAMILIES = (
     "projections",
     "transitions",
     "ages",
+    "networks",
+    "layers",
+    "layer_paths",
     "values",
     "thresholds",
     "strengths",
@@ -48,11 +51,10 @@ UNSUPPORTED = {
         "nodesqrtcovar nodeisqrtcovar nodeosqrtcovar"
     ),
     "compute it from the ages in the graphs of ergm.evolve.": "degree.mean.age degrange.mean.age",
-    "to pool networks, pass a list of them to fit.": "N ByNetDStats",
-    "it is for networks with several layers.": (
-        "L CMBL twostarL mutualL degreeL idegreeL odegreeL b1degreeL b2degreeL espL dspL nspL "
-        "despL ddspL dnspL gwespL gwdspL gwnspL dgwespL dgwdspL dgwnspL gwdegreeL gwidegreeL "
-        "gwodegreeL gwb1degreeL gwb2degreeL"
+    "ergm.summary gives a row for each network of a list.": "ByNetDStats",
+    "put the term in L, as in L(~degree(2), ~a | b).": (
+        "degreeL idegreeL odegreeL b1degreeL b2degreeL gwdegreeL gwidegreeL gwodegreeL "
+        "gwb1degreeL gwb2degreeL"
     ),
     "pass population= to fit, which adjusts for the size.": "netsize.adj",
     "pass taper=2 to fit.": "Taper",
@@ -74,6 +76,7 @@ ALIASES = {
     "dgwesp": "gwesp",
     "dgwnsp": "gwnsp",
     "dnsp": "nsp",
+    **{f"d{name}L": f"{name}L" for name in ("dsp", "esp", "nsp", "gwdsp", "gwesp", "gwnsp")},
     "match": "nodematch",
     "nodemain": "nodecov",
     "threepath": "threetrail",

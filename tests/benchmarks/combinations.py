@@ -1,12 +1,13 @@
 """Thousands of random combinations of features against brute force: the long form of a test.
 
-python tests/benchmarks/combinations.py --cases 2000 --seed 1 [--valued | --series]
+python tests/benchmarks/combinations.py --cases 2000 --seed 1 [--valued | --series | --several | --listed]
 """
 
 import argparse
 import sys
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, assume, given, seed, settings
@@ -17,6 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "combinations"))
 from comparisons import compare_draws, compare_fit
 from tiny_models import cases
 from tiny_series import compare_series_fit, compare_transitions, series_cases
+from tiny_several import cases as several_cases
 from tiny_valued_models import compare_valued_draws, compare_valued_fit, valued_cases
 
 
@@ -26,9 +28,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--valued", action="store_true")
     parser.add_argument("--series", action="store_true")
+    parser.add_argument("--several", action="store_true", help="many networks, and layers")
+    parser.add_argument("--listed", action="store_true", help="the same, with lists of all graphs")
     options, outcomes = parser.parse_args(), Counter()
     seen, comparisons = set(), (compare_draws, compare_fit)
     strategy = valued_cases if options.valued else series_cases if options.series else cases
+    if options.several or options.listed:
+        strategy = partial(several_cases, options.listed)
     if options.valued:
         comparisons = compare_valued_draws, compare_valued_fit
     if options.series:

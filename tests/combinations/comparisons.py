@@ -22,9 +22,9 @@ LARGEST_DECAY_ERROR = 1.0
 
 
 @contextmanager
-def by_monte_carlo():
+def by_monte_carlo(modules=LISTING):
     with ExitStack() as stack:
-        for module in LISTING:
+        for module in modules:
             stack.enter_context(patch(f"{module}.can_list", lambda space: False))
         stack.enter_context(warnings.catch_warnings())
         warnings.simplefilter("error", RuntimeWarning)
@@ -35,6 +35,8 @@ def by_monte_carlo():
 def model_of(case):
     """The model from which the network was drawn. Pooled networks become one, with blocks."""
     networks, constraints = case.networks, case.constraints
+    if hasattr(case, "unlisted"):
+        return ergm.GeneralModel(networks, case.formula, case.truth, constraints)
     if len(networks) > 1:
         apart = [(u, v) for u in networks[0] for v in networks[1]]
         if case.kind == "two-mode":
@@ -78,7 +80,7 @@ def compare_draws(case):
     model = model_of(case)
     sampler = ergm.Metropolis(scan=case.seed % 4 == 1) if case.seed % 2 else None
     options = {"rng": case.seed, "workers": 1, "progress": False}
-    with by_monte_carlo():
+    with by_monte_carlo(getattr(case, "unlisted", LISTING)):
         assert (
             p_value(case, ergm.sample(model, DRAWS, sampler=sampler, **options), case.truth) > LEVEL
         )
@@ -133,7 +135,7 @@ def compare_fit(case):
     offsets = [term.coefficient for term in case.terms if term.offset] or None
     options = {"rng": case.seed, "workers": 1, "progress": False}
     try:
-        with by_monte_carlo():
+        with by_monte_carlo(getattr(case, "unlisted", LISTING)):
             fit = ergm.fit(
                 case.networks,
                 case.formula,

@@ -130,7 +130,7 @@ UNDIRECTED = {
     "nodefactordistinct('a')": lambda x, c: variety(both(x), c.a),
     "S(~kstar(2), ~a == 0)": lambda x, c: pairs(out(both(x * c.first_block))),
 }
-# These are no sums over pooled networks.
+# These are no sums over pooled networks, so tiny_several.py computes them in each.
 OF_ONE_NETWORK = {
     "tripercent": lambda x, c: 100 * ratio(triangles(x), pairs(out(both(x))) - 2 * triangles(x)),
     "degcrossprod": lambda x, c: ratio(total(x * degree_products(x)), total(x)),
@@ -290,11 +290,14 @@ class Case:
         # An unobserved dyad that a constraint fixes is taken for absent.
         anchors = total(x * self.missing) == 0
         for rule in self.rules:
-            anchors &= CONSTRAINTS[rule](x, x, self)
+            anchors &= self.obeys(rule, x, x)
         anchor = x[self.rng.choice(np.flatnonzero(anchors), 1)] if anchors.any() else x[:1]
         for rule in self.rules:
-            x = x[CONSTRAINTS[rule](x, anchor, self)] if len(x) else x
+            x = x[self.obeys(rule, x, anchor)] if len(x) else x
         return x.astype(float)
+
+    def obeys(self, rule, x, anchor):
+        return CONSTRAINTS[rule](x, anchor, self)
 
     def codes(self, graphs):
         """A number for each adjacency matrix."""
@@ -319,6 +322,9 @@ class Case:
             return CURVED[term.name](self.graphs, decay, self)
         return 1.0 * DEFINITIONS[term.name](self.graphs, self)
 
+    def is_independent(self, term):
+        return term.name in INDEPENDENT
+
     def weigh(self, coefficients):
         """The statistics and the log weight of each graph."""
         values, columns, weights = iter(coefficients), [], []
@@ -327,7 +333,7 @@ class Case:
             columns.append(self._column(term, next(values)) if term.curved else column)
         statistics, weights = np.column_stack(columns), np.array(weights)
         log_weights = statistics @ np.where(np.isinf(weights), 0, weights)
-        independent = np.array([term.name in INDEPENDENT for term in self.terms])
+        independent = np.array([self.is_independent(term) for term in self.terms])
         for tier in independent, ~independent:
             sums = statistics @ (np.sign(weights) * (np.isinf(weights) & tier))
             log_weights[sums < sums[np.isfinite(log_weights)].max() - 1e-9] = -np.inf

@@ -105,8 +105,9 @@ def test_every_term_is_exported_and_has_a_case():
     # The terms that only valued networks can have are checked in tests/valued.
     valued = {*term_classes("strengths", "valued_triads"), CDF, CMB, CMP}
     tried = set(map(type, [*outer, *(getattr(each, "statistic", each) for each in outer)]))
-    # Those of transitions and ages are checked in tests/over_time.
-    assert tried == classes - valued - {*term_classes("transitions", "ages")}
+    # These families are checked in tests/over_time and tests/several.
+    elsewhere = term_classes("transitions", "ages", "networks", "layers", "layer_paths")
+    assert tried == classes - valued - {*elsewhere}
     assert {cls.__name__ for cls in classes} <= set(ergm.statistics.__all__)
 
 

@@ -17,7 +17,10 @@ from ergm.inference.exact.existence import (
 )
 from ergm.inference.exact.extremes import is_extreme, refuse_related
 from ergm.inference.exact.large_designs import by_passes
+from ergm.inference.exact.listed import Listed
 from ergm.inference.problem import Estimate, Problem
+from ergm.inference.uninformed import Uninformed
+from ergm.models.base import ERGM
 from ergm.models.design import (
     SMALL_DESIGN,
     AnyDesign,
@@ -26,12 +29,10 @@ from ergm.models.design import (
     is_affordable,
     stored_bytes,
 )
-from ergm.models.objective import Maximum, Objective, Ratio
-from ergm.models.support import impossible_offsets
-from ergm.network.space import SampleSpace
-from ergm.numerics import LogValue, distinct_rows
+from ergm.models.objective import Maximum, Objective
+from ergm.numerics import LogValue
 from ergm.runtime.resources import Resources
-from ergm.samplers.enumeration import can_list, list_graphs
+from ergm.samplers.graph_lists import MAX_DYADS, GraphLists, can_list, parts_of
 from ergm.statistics.terms import Terms
 
 _MOST_ROUNDS = 100
@@ -56,36 +57,32 @@ def by_regression(problem: Problem, resources: Resources) -> Estimate | None:
 
 
 def by_enumeration(problem: Problem, resources: Resources) -> Estimate | None:
-    """The exact MLE on a network so small that all graphs can be listed."""
-    whole, matching = problem.space, problem.observation.matching
-    if not can_list(whole):
+    """The exact MLE where all graphs can be listed: of the network, or of each independent part."""
+    space, observation = problem.space, problem.observation
+    if not can_list(problem.model) or (space.free_count > MAX_DYADS and not observation.is_graph):
         return None
 
-    @lru_cache(1)
-    def distinct_statistics(terms: Terms) -> list[tuple[np.ndarray, np.ndarray]]:
-        every = _distinct_statistics(terms, whole)
-        row = problem.observation.listed(problem.model, every[0])
-        return [every, _distinct_statistics(terms, matching) if row is None else (row, np.ones(1))]
+    def lists_of(model: ERGM) -> tuple[GraphLists, GraphLists | None, np.ndarray]:
+        whole = GraphLists.of_model(model, None, not observation.is_graph, resources.workers)
+        if not (observation.is_graph and observation.matching.free_count):
+            return whole, None, np.arange(0)
+        matching = GraphLists.of_model(model, observation.matching)
+        every, some = (np.unique(parts_of(model, each.dyads)) for each in (whole, matching))
+        return whole, matching, np.searchsorted(every, some)
 
     @lru_cache(1)
-    def objective_of(problem: Problem) -> Ratio:
-        model = problem.model
-        tables, counts = zip(*distinct_statistics(model.terms))
-        points = np.concatenate(tables) - problem.observation.statistics(model)
-        points[np.abs(points) < 1e-12 * np.abs(points).max(axis=0)] = 0
-        log_weights = np.log(np.concatenate(counts)) + points @ model.weights
-        possible = model.support.holds(points)
-        if not possible[len(tables[0]) :].any():
-            raise impossible_offsets()
-        count = int(possible[: len(tables[0])].sum())
-        return Ratio(model.select(points[possible]), log_weights[possible], count)
+    def objective_of(problem: Problem) -> Listed:
+        whole, matching, incomplete = lists_of(model := problem.model)
+        whole = observation.centered(whole, model)
+        return Listed.of(model, whole, matching, incomplete, resources.workers)
 
     estimate = _solve(problem, objective_of, f"{_EXACT}, by enumeration")
-    if whole.dyad_independent or estimate.known_likelihood is None:
+    if space.dyad_independent or estimate.known_likelihood is None:
         return estimate
-    sizes = [counts.sum() for _, counts in distinct_statistics(estimate.problem.model.terms)]
-    relative = estimate.known_likelihood.value + np.log(sizes[0] / sizes[1])
-    return attrs.evolve(estimate, log_likelihood=LogValue(float(relative)))
+    whole, matching, _ = lists_of(estimate.problem.model)
+    relative = estimate.known_likelihood.value + whole.log_count
+    relative -= matching.log_count if matching else 0.0
+    return attrs.evolve(estimate, log_likelihood=LogValue(relative))
 
 
 def pseudo_likelihood(
@@ -139,6 +136,8 @@ def _solve(
 ) -> Estimate:
     problem = fix_boundaries(problem, objective_of, confirmed)
     objective = objective_of(problem)
+    if confirmed is None and (constant := ~objective.points.any(axis=0)).any():
+        raise Uninformed.of(problem, constant)
     maximum = objective.maximum()
     if maximum.covariance is None:
         # With unobserved dyads, a statistic need not be extreme for its coefficient to be.
@@ -185,10 +184,3 @@ def undetermined_decay(problem: Problem) -> ConvergenceError:
         f"The data do not determine {listing(names)}, which had reached {values} without it "
         "and its term's weight settling. Give the term a value for it, and fixed=TRUE."
     )
-
-
-def _distinct_statistics(terms: Terms, space: SampleSpace) -> tuple[np.ndarray, np.ndarray]:
-    """Each value that the statistics take in `space`, and on how many graphs."""
-    table = list_graphs(terms, space)[2]
-    first, kinds = distinct_rows(table)
-    return table[first], np.bincount(kinds)

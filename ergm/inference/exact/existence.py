@@ -55,9 +55,9 @@ def onto_face(
 ) -> Problem:
     """As `at_infinity`, but raise if the new infinities would undo the earlier ones."""
     objective, fixed = objective_of(problem), at_infinity(problem, signs)
-    faces = [objective.face(signs[k] * objective.points[:, k]) for k in np.flatnonzero(signs)]
+    size = objective.size_on_faces(signs)
     with suppress(InputError):
-        if problem.space.has_one_size or len(objective_of(fixed).points) == np.all(faces, 0).sum():
+        if problem.space.has_one_size or objective_of(fixed).size == size:
             return fixed
     earlier = np.array(problem.specification.names)[np.isinf(problem.values)].tolist()
     raise unbounded(problem, signs, objective.points, earlier)

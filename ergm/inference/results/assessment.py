@@ -1,20 +1,29 @@
 """Goodness of fit for a `Fit`: draws the graphs that the diagnostics compare."""
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ergm.diagnostics.features import read_features
 from ergm.diagnostics.gof import FeatureFit, GoodnessOfFit, measure
+from ergm.diagnostics.networks import NetworkFit
+from ergm.diagnostics.structure import Feature, Specimen
 from ergm.errors import InputError, listing
+from ergm.network.compact import EdgeList
+from ergm.network.joining import keys_of
+from ergm.network.network import Network
 from ergm.runtime.resources import Resources
+from ergm.statistics.by_network import NetworkStatistics
 from ergm.statistics.taper import Taper
 from ergm.statistics.terms import Terms
 lazy from ergm.inference.summaries.surveys import Survey
 
 if TYPE_CHECKING:
     from ergm.inference.results.fit import Fit
+
+_BY_NETWORK = "\0"
 
 
 def assess(
@@ -28,15 +37,16 @@ def assess(
         )
     if not fit.estimate.problem.observation.is_graph:
         return _of_summaries(fit, wanted, draws, resources, options)
-    groups = fit.specification.groups
     own = [each for each in fit.data_model.terms.statistics if not isinstance(each, Taper)]
     terms = Terms(own, fit.network, fit.data_model.terms.parts[: len(own)])
-    features = read_features(wanted, terms, groups, resources.rng)
+    features = read_features(wanted, terms, resources.rng)
+    each = None if past else _in_each_network(features, fit.network)
+    measured = features if each is None else {**features, _BY_NETWORK: each}
     matching = fit.estimate.problem.observation.draws(fit.data_model, draws, resources)
     # The data come first, so that a faulty function fails before the long part.
-    observed = measure(features, matching, resources)
+    observed = measure(measured, matching, resources)
     drawn = fit._simulate(draws, resources.options | options)
-    simulated = measure(features, drawn.compact_graphs, resources)
+    simulated = measure(measured, drawn.compact_graphs, resources)
     results = {
         name: FeatureFit.of(feature.title, observed[name], simulated[name])
         for name, feature in features.items()
@@ -47,15 +57,34 @@ def assess(
             f"The network has {len(fit.network.missing):,} unobserved dyads, so the observed "
             f"values and p-values are averaged over {imputations:,} imputations from the model."
         )
-    if groups.any():
+    if (count := len(fit.network.sizes)) > 1:
         parts = "waves" if past else "networks"
-        notes.append(f"Pairs and triads are counted within each of the {groups[-1] + 1} {parts}.")
+        notes.append(f"Pairs and triads are counted within each of the {count} {parts}.")
     for name, result in results.items():
         if undefined := int(np.isnan(result.simulated).any(axis=1).sum()):
             notes.append(f"On {undefined:,} draws {name} gave NaN; those values are left out.")
     if past:
         notes.append("Each wave is drawn given the observed wave before it.")
-    return GoodnessOfFit(results, tuple(notes))
+    if each is None or each.terms is None:
+        return GoodnessOfFit(results, tuple(notes))
+    rows = (np.array([row[0] for row in found[_BY_NETWORK]]) for found in (observed, simulated))
+    by_network = NetworkFit(keys_of(fit.network), each.terms.names, *rows)
+    return GoodnessOfFit(results, tuple(notes), by_network)
+
+
+def _in_each_network(features: Mapping[str, Feature], network: Network) -> Feature | None:
+    """The statistics among the features, as one table with a row for each network of a union."""
+    given = [each.terms for each in features.values() if each.terms is not None]
+    if len(network.sizes) < 2 or not given:
+        return None
+    statistics = [statistic for terms in given for statistic in terms.statistics]
+    terms = Terms(statistics, network, [part for terms in given for part in terms.parts])
+    rows = NetworkStatistics(terms)
+
+    def measure(specimen: Specimen) -> Any:
+        return {0: rows.evaluate(EdgeList(network, specimen.edges, specimen.values))}
+
+    return Feature("", measure, terms=terms)
 
 
 def _of_summaries(

@@ -182,6 +182,7 @@ class Fit:
         }
         past = self.network.past
         return (
+            *self.network.notes,
             *(past.notes if past else ()),
             *self.estimate.problem.notes,
             *(n for n, applies in notes.items() if n and applies),

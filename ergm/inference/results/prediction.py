@@ -172,7 +172,7 @@ def _read_pairs(fit: Fit, pairs: Any) -> np.ndarray:
     """Rows of node numbers, with the ends in the order given."""
     network = fit.network
     if pairs is None:
-        return _all_dyads(network, fit.specification.groups)
+        return _all_dyads(network)
     if isinstance(pairs, str):
         one_of(pairs, "pairs, as a word,", ["missing"])
         return network.missing
@@ -189,9 +189,9 @@ def _read_pairs(fit: Fit, pairs: Any) -> np.ndarray:
     return np.where(kept[:, None], dyads, dyads[:, ::-1])
 
 
-def _all_dyads(network: Network, groups: np.ndarray) -> np.ndarray:
+def _all_dyads(network: Network) -> np.ndarray:
     """The dyads within each network, in the order of the nodes."""
-    sizes = np.bincount(groups)
+    sizes = np.array(network.blocks)
     count = min(network.dyad_count, int(sizes @ sizes))
     memory.require(
         float(count) * _BYTES_PER_DYAD,
@@ -206,7 +206,8 @@ def _all_dyads(network: Network, groups: np.ndarray) -> np.ndarray:
         grid = np.broadcast_arrays(tails[:, None], heads)
         wanted = grid[0] < grid[1] if network.kind == "undirected" else grid[0] != grid[1]
         parts.append([end[wanted] for end in grid])
-    return np.concatenate(parts, axis=1).T
+    dyads = np.concatenate(parts, axis=1).T
+    return dyads[(network.oriented(dyads) == dyads).all(axis=1)] if network.is_mixed else dyads
 
 
 def _average(

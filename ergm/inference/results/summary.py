@@ -98,11 +98,11 @@ class Summary(Report):
 
     def _subject(self) -> list[Row]:
         fit, network = self.fit, self.fit.network
-        count = fit.specification.groups[-1] + 1
+        count, layers = len(network.sizes) or 1, len(network.layers) or 1
         kind = network.kind if count == 1 else f"{count:,} {network.kind} networks"
-        nodes = f"{network.n:,} nodes"
+        nodes = f"{network.n // layers:,} nodes"
         if network.modes is not None:
-            nodes = "{:,} + {:,} nodes".format(*np.bincount(network.modes))
+            nodes = "{:,} + {:,} nodes".format(*np.bincount(network.modes) // layers)
         dyads = f"{fit.observations:,} observed and free"
         if len(network.missing):
             dyads += f", {len(network.missing):,} unobserved"
@@ -113,9 +113,17 @@ class Summary(Report):
         ]
         if network.past and network.past.is_observed:
             kind = f"{network.kind}, {counted(count, 'transition')}"
-            rows[1] = ("Series", f"{kind}; in all {nodes}, {len(network.edges):,} edges")
+            rows[1] = (
+                "Series",
+                f"{kind}; summed over them, {nodes} and {len(network.edges):,} edges",
+            )
         if summaries := fit.estimate.problem.observation.rows():
             rows[1:] = [("Network", f"{kind}, {nodes}"), *summaries]
+        if network.layers:
+            marks = {False: " (undirected)" * network.is_mixed, True: ""}
+            rows.insert(
+                2, ("Layers", ", ".join(x.name + marks[x.directed] for x in network.layers))
+            )
         if network.is_valued:
             rows.append(("Values", f"{network.response}, with the {network.reference} reference"))
         given = fit.specification.constraints

@@ -13,7 +13,7 @@ from ergm.inference.problem import Problem
 from ergm.models.general import GeneralModel
 from ergm.models.pooling import specification_for
 from ergm.models.temporal import wave_after
-from ergm.network.convert import as_network
+from ergm.network.convert import as_network, several
 from ergm.network.joining import SeparateNetworks, with_levels_of
 from ergm.network.network import Network
 from ergm.runtime.resources import Resources
@@ -34,7 +34,7 @@ def predicted_network(fit: Fit) -> Network | None:
 
 def _in_time(fit: Fit, graph: Any) -> Network:
     """A series as it is; or the wave after one graph, at the time after the fit's last wave."""
-    if isinstance(graph, list | tuple):
+    if several(graph):
         raise InputError("A model over time goes on from one graph. For waves, pass a NetSeries.")
     if (network := as_network(graph)).past is not None:
         return network
@@ -59,7 +59,8 @@ def carried[Result: Fit](fit: Result, network: Any) -> Result:
     old, problem = fit.specification, fit.estimate.problem
     constraints = [each for each in old.constraints if not isinstance(each, SeparateNetworks)]
     network = _in_time(fit, network) if old.network.past else network
-    new = specification_for(network, old.statistics, constraints, Response.like(old.network))
+    ties, fitted = Response.like(old.network), None if old.network.past else old.network
+    new = specification_for(network, old.statistics, constraints, ties, fitted)
     if new.network.kind != old.network.kind:
         raise InputError(
             f"The fit is of a {old.network.kind} network, and this is {new.network.kind}."
@@ -135,4 +136,4 @@ def _expected_edges(fit: Fit, resources: Resources) -> float:
 
 def _edge_counts(model: Any, resources: Resources) -> np.ndarray:
     draws = sample(model, _DRAWS, keep="statistics", **resources.options)
-    return np.asarray(draws.densities) * model.network.dyad_count
+    return draws.batch.edge_counts

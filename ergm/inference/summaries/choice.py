@@ -7,6 +7,7 @@ import attrs
 from ergm.errors import InputError
 from ergm.inference.problem import Problem
 from ergm.models.pooling import specification_for
+from ergm.network.convert import several
 from ergm.runtime.imports import is_a
 from ergm.statistics.response import Response
 from ergm.statistics.transitions import is_temporal
@@ -40,7 +41,7 @@ class Summaries:
         if self.population is not None:
             raise InputError("population belongs to an ergm.EgoSample. Leave it out.")
         if duration is not None or (targets is not None and is_temporal(as_statistics(statistics))):
-            if isinstance(graph, list | tuple):
+            if several(graph):
                 raise InputError("A process in equilibrium is fitted on one network, not a list.")
             network = ties.read(graph)
             return equilibrium_problem(network, statistics, constraints, offsets, targets, duration)

@@ -12,10 +12,11 @@ from ergm.inference.problem import Estimate, Problem
 from ergm.models.base import ERGM
 from ergm.models.design import AnyDesign, Design, is_affordable
 from ergm.models.objective import Logistic
-from ergm.numerics import expit
+from ergm.numerics import distinct_rows, expit
 from ergm.reporting.tables import Row
 from ergm.runtime.resources import Resources
 from ergm.samplers.annealing import annealed, impossible_targets
+from ergm.samplers.graph_lists import GraphLists
 
 type Solver = Callable[[Problem], Estimate]
 
@@ -68,10 +69,12 @@ class Targets(WholeGraph):
         ties[free] = self._mixture(model, rows, totals, rest) if found is None else found
         return attrs.evolve(design, ties=ties)
 
-    def listed(self, model: ERGM, table: np.ndarray) -> np.ndarray:
-        rows = table[model.support.holds(table)]
+    def centered(self, lists: GraphLists, model: ERGM) -> GraphLists:
+        held = lists.within(model.support)
+        rows = held.rows(np.flatnonzero(held.kinds >= 0))
+        rows = rows[distinct_rows(rows)[0]] + model.terms.observed
         self._mixture(model, rows, np.ones(len(rows)), self.values, is_one_graph=True)
-        return self.statistics(model)[None]
+        return attrs.evolve(lists, table=lists.table - self.gap(model))
 
     def refuse_beyond(self, model: ERGM, columns: np.ndarray) -> None:
         names = np.array(model.terms.names)[columns]

@@ -1,5 +1,6 @@
 """Draws in the forms that other software reads."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,12 +10,15 @@ lazy from scipy import sparse
 from ergm.errors import InputError, draw_number
 from ergm.io.exporting.graphml_writer import GraphMLWriter
 from ergm.network.compact import CompactGraph
+from ergm.network.layering import each_layer
+from ergm.reporting.tables import distinct
 from ergm.runtime.files import explained, replacing
 
 
 def to_graphml(graphs: Sequence[CompactGraph], path: Path, index: int | None) -> list[Path]:
     """Write one draw to a file, or all of them into a folder."""
-    writer = GraphMLWriter(graphs[0].network)
+    parts = each_layer(graphs[0]) or {"": graphs[0]}
+    writers = [GraphMLWriter(each.network) for each in parts.values()]
     if index is not None or path.suffix.lower() == ".graphml":
         if index is None and len(graphs) > 1:
             raise InputError(
@@ -27,10 +31,14 @@ def to_graphml(graphs: Sequence[CompactGraph], path: Path, index: int | None) ->
             path.mkdir(parents=True, exist_ok=True)
         digits = len(str(len(graphs) - 1))
         targets = {path / f"draw-{k:0{digits}}.graphml": graph for k, graph in enumerate(graphs)}
+    # A layer's name is the user's text, and must not lead to another folder.
+    endings, written = distinct(re.sub(r"[^\w-]", "_", name)[:60].lower() for name in parts), []
     for target, graph in targets.items():
-        with replacing(target) as file:
-            writer.write(file, graph.edges(), graph.values())
-    return list(targets)
+        for ending, writer, ties in zip(endings, writers, each_layer(graph).values() or [graph]):
+            written.append(target.with_stem(f"{target.stem}-{ending}") if ending else target)
+            with replacing(written[-1]) as file:
+                writer.write(file, ties.edges(), ties.values())
+    return written
 
 
 def to_sparse(graph: CompactGraph) -> sparse.csr_array:

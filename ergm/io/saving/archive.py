@@ -14,7 +14,7 @@ from ergm.errors import InputError
 from ergm.runtime import memory
 from ergm.runtime.files import explained, replacing
 
-VERSION = 4
+VERSION = 5
 DOCUMENT = "ergm.json"
 
 # Parsed JSON can take this many times its size.

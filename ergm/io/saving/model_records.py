@@ -12,8 +12,9 @@ from ergm.models.general import GeneralModel
 from ergm.models.specification import Specification
 from ergm.models.temporal import TemporalModel, model_at
 from ergm.models.two_star.model import TwoStarModel
-from ergm.network.network import MAX_NODES, Network
+from ergm.network.network import MAX_NODES, Layer, Network
 from ergm.network.past import Past
+from ergm.network.variables import NetworkVariables
 from ergm.reporting.tables import distinct
 from ergm.runtime import memory
 from ergm.statistics.response import as_reference
@@ -90,7 +91,32 @@ def write_network(encoder: Encoder, network: Network) -> Record:
         )
         record["past"] = network.past and _write_past(encoder, network.past)
         record["sizes"], encoder.version = list(map(int, network.sizes)), 4
+    if network.variables:
+        own, fitted = network.variables.own, network.variables.fitted
+        record["variables"] = encoder.encode([dict(network.variables.columns), own, fitted])
+    if network.layers:
+        record["layers"] = [[layer.name, bool(layer.directed)] for layer in network.layers]
+        record["layer_sizes"], encoder.version = list(map(int, network.sizes)), 5
+        record["notes"] = list(network.notes)
     return record
+
+
+def _with_parts(decoder: Decoder, record: Record, network: Network) -> Network:
+    """The network with its layers, and with what `N` knows of the networks that it joins."""
+    if "variables" in record:
+        table = NetworkVariables(*decoder.decode(record["variables"]))
+        require(isinstance(table.own, range) and table.own.step == 1, "variables")
+        require({len(each) for each in table.columns.values()} == {table.own.stop}, "variables")
+        network = attrs.evolve(network, variables=table)
+    if "layers" in record:
+        layers = tuple(Layer(str(name), bool(directed)) for name, directed in record["layers"])
+        sizes, notes = tuple(map(int, record["layer_sizes"])), tuple(map(str, record["notes"]))
+        network = attrs.evolve(network, layers=layers, sizes=sizes, notes=notes)
+        require(min(network.blocks) > 0 and sum(network.blocks) == network.n, "layers")
+        require(any(layer.directed for layer in layers) == network.directed, "layers")
+        ends = network.block_of[np.concatenate([network.edges, network.missing])]
+        require(not np.diff(ends).any(), "edges")
+    return network
 
 
 def _write_past(encoder: Encoder, past: Past) -> Record:
@@ -155,6 +181,7 @@ def read_network_record(decoder: Decoder, record: Record) -> Network:
     require(are_dyads(network, dyads), "edges")
     require(np.diff(np.sort(network.keys(dyads))).all(), "edges")
     network = _with_past(decoder, record, network) if "past" in record else network
+    network = _with_parts(decoder, record, network)
     if "values" not in record:
         return network
     values = read_array(decoder, record, "values", float, len(network.edges))
@@ -187,7 +214,10 @@ def read_specification(decoder: Decoder, record: Record) -> Specification:
         decoder.decode(record["constraints"]),
     )
     names, terms = distinct(record["names"]), specification.terms
-    differing = sorted(set(names) ^ set(specification.names))
+    # Version 4 has no spaces within the predictors of lm.
+    differing = sorted(
+        {x.replace(" ", "") for x in names} ^ {x.replace(" ", "") for x in specification.names}
+    )
     if not differing:
         observed = read_array(decoder, record, "observed", float, len(terms))
         same = np.isclose(terms.observed, observed, equal_nan=True)

@@ -35,6 +35,9 @@ def read_other_columns(
                     0, f"{names[column]!r} mixes directed and undirected ties. Use one kind."
                 )
             ties.directed, columns = kinds == {"directed"}, [k for k in columns if k != column]
+    if options.by and (column := by_name.get(plain(options.by))) in columns:
+        ties.edge_attributes[names[column]] = values.attribute(body, column, options)
+        columns = [k for k in columns if k != column]
     weight = _weight_column(ties, body, names, columns, options)
     if weight is not None and options.weight is not False:
         way_out = "Write a number, or NA if unobserved; or pass weight=False to ignore weights."
@@ -80,7 +83,7 @@ def _weight_column(
                 f"Choose one, as in weight={names[rest[0]]!r}."
             )
         return rest[0] if weight is None else weight
-    is_complete = _lists_every_dyad(ties)
+    is_complete = options.by is None and _lists_every_dyad(ties)
     if weight is not None:
         if _first_no(body, weight, options) is not None:
             return weight

@@ -8,15 +8,13 @@ import attrs
 import numpy as np
 
 from ergm.errors import InputError
-from ergm.formulas.interpreter import Expression
 from ergm.models.base import ERGM
 from ergm.network.attributes import Categories, categorical
-from ergm.network.columns import Collapsed, GivenValues
 from ergm.network.network import Network
 from ergm.network.space import SampleSpace
 from ergm.statistics.base import Statistic, Term
 from ergm.statistics.homophily import MatchChange
-from ergm.statistics.inputs import ANY, plain_settings
+from ergm.statistics.inputs import ANY, COMPUTED, plain_settings
 
 _FEWEST_NODES = 4
 
@@ -114,7 +112,7 @@ def categories_of(model: ERGM) -> Iterator[Categories]:
     """The categories of all nodes that the model's statistics may read."""
     network, read = model.network, dict.fromkeys(plain_settings(model.terms.statistics))
     names = [name for name in network.attributes if name in read or ANY in read]
-    computed = [each for each in read if isinstance(each, Expression | Collapsed | GivenValues)]
-    for attr in [*["network"] * ("network" in network.attributes), *names, *computed]:
+    computed = [each for each in read if isinstance(each, COMPUTED)]
+    for attr in [*(x for x in ("network", "layer") if x in network.attributes), *names, *computed]:
         with suppress(InputError):
             yield categorical(network, attr)

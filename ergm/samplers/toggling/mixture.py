@@ -4,19 +4,15 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from numba import types
 
 from ergm.network.graph import Graph
 from ergm.runtime import threads
 from ergm.runtime.compiling import Floats, Longs, Struct, compiled, helper
-from ergm.runtime.compiling.machine import caller, keep_scalar, pointer_to
+from ergm.runtime.compiling.machine import keep_scalar, pointer_to
 from ergm.runtime.streams import Random
 from ergm.samplers.toggling.graph_chain import GraphChain
-from ergm.samplers.toggling.proposals import DYAD, Births
+from ergm.samplers.toggling.proposals import Births, call_draw, call_probability
 from ergm.statistics.terms import Changes
-
-_call_draw = caller(DYAD)
-_call_probability = caller(types.float64)
 
 # A proposal is worth its time only if it makes the edges this much likelier, in log units.
 _LEAST_GAIN = 0.08
@@ -67,7 +63,7 @@ def draw(mixture: Mixture, graph: Graph, random: Random) -> tuple[int, int]:
 @helper
 def draw_from(mixture: Mixture, k: int, graph: Graph, random: Random) -> tuple[int, int]:
     """A dyad from the proposal with this number."""
-    return _call_draw(mixture.draws[k], (mixture.data[k], graph, random))
+    return call_draw(mixture.draws[k], (mixture.data[k], graph, random))
 
 
 @helper
@@ -81,7 +77,7 @@ def probability(mixture: Mixture, graph: Graph, i: int, j: int) -> float:
 
 @helper
 def _probability_under(mixture: Mixture, k: int, graph: Graph, i: int, j: int) -> float:
-    return _call_probability(mixture.probabilities[k], (mixture.data[k], graph, i, j))
+    return call_probability(mixture.probabilities[k], (mixture.data[k], graph, i, j))
 
 
 @compiled

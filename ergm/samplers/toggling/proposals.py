@@ -11,15 +11,17 @@ from ergm.errors import one_of
 from ergm.models.base import ERGM
 from ergm.models.dyad_classes import DyadClasses
 from ergm.network.graph import IN, OUT, Graph
+from ergm.network.layering import Layout
 from ergm.network.network import Network
 from ergm.network.past import DyadSet
-from ergm.runtime.compiling import Floats, Ints, Pluggable, compiled, helper
-from ergm.runtime.compiling.machine import wide
+from ergm.runtime.compiling import Address, Floats, Ints, Pluggable, compiled, helper
+from ergm.runtime.compiling.machine import caller, wide
 from ergm.runtime.streams import Random
 
 DYAD = types.UniTuple(types.int64, 2)
 #: What `Births.draw` returns when it has nothing to propose.
 NO_DYAD = (0, 0)
+call_draw, call_probability = caller(DYAD), caller(types.float64)
 
 # For each kind of two-path from i to j, the sides of i and of j that hold its middle node.
 _TWO_PATHS = {"OTP": (OUT, IN), "ITP": (IN, OUT), "OSP": (OUT, OUT), "ISP": (IN, IN)}
@@ -137,6 +139,21 @@ class Among(Proposal):
         return SomeDyads(count=len(self.dyads), dyads=self.dyads, members=members)
 
 
+@attrs.frozen
+class AcrossLayers(Proposal):
+    """Copies into another layer a random tie, or the dyad of a `proposal` that keeps to a layer."""
+
+    proposal: Proposal | None = None
+
+    def bind(self, model: ERGM) -> Births:
+        network = model.network
+        inner = _Present() if self.proposal is None else self.proposal.bind(model)
+        functions = {f"{name}_function": x for name, x in type(inner).addresses().items()}
+        return _Copied(
+            **Layout(network).fields, count=len(network.layers), inner=inner, **functions
+        )
+
+
 def proposals_for(model: ERGM) -> list[Proposal]:
     """The proposals that suit the model's terms."""
     parts, network = model.terms.parts, model.network
@@ -145,6 +162,8 @@ def proposals_for(model: ERGM) -> list[Proposal]:
         proposals += map(Triadic, _TWO_PATHS if network.directed else ["OTP"])
     if any(part.reciprocal for part in parts) and network.directed:
         proposals.append(Reciprocal())
+    if network.layers and not model.dyad_independent:
+        proposals += map(AcrossLayers, [None, *proposals[1:]])
     if network.past is not None and len(network.past.edges):
         proposals.append(Among(network.past.edges))
     return proposals
@@ -290,6 +309,38 @@ class _TwoPaths(Births):
             others = graph.degree(wide(middle), IN - self.j_side) - (self.i_side == self.j_side)
             total += 1 / (others * graph.edge_count)
         return total
+
+
+class _Present(Births):
+    def draw(self, graph: Graph, random: Random) -> tuple[int, int]:
+        return graph.edge(random_end(graph, random) >> 1) if graph.edge_count else NO_DYAD
+
+    def probability(self, graph: Graph, i: int, j: int) -> float:
+        return 1 / graph.edge_count if graph.has_edge(i, j) else 0.0
+
+
+class _Copied(Births):
+    layers: Ints
+    strides: Ints
+    count: int
+    inner: Births
+    draw_function: Address
+    probability_function: Address
+
+    def draw(self, graph: Graph, random: Random) -> tuple[int, int]:
+        i, j = call_draw(self.draw_function, (self.inner, graph, random))
+        step = 1 + random.below(self.count - 1)
+        shift = ((self.layers[i] + step) % self.count - self.layers[i]) * self.strides[i]
+        return i + shift, j + shift
+
+    def probability(self, graph: Graph, i: int, j: int) -> float:
+        total = 0.0
+        for layer in range(self.count):
+            shift = (layer - self.layers[i]) * self.strides[i]
+            if shift:
+                arguments = self.inner, graph, i + shift, j + shift
+                total += call_probability(self.probability_function, arguments)
+        return total / (self.count - 1)
 
 
 class _Reversed(Births):
