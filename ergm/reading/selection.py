@@ -131,7 +131,11 @@ def distinct_values(column: Sequence[Any]) -> list[Any]:
         distinct = dict.fromkeys(column)
     except TypeError:
         return []
-    return list({_spelled(value): value for value in distinct if value is not None}.values())
+    firsts: dict[str, Any] = {}
+    for value in distinct:
+        if value is not None:
+            firsts.setdefault(_spelled(value), value)
+    return list(firsts.values())
 
 
 def _holds(ties: Ties, name: str, wanted: Sequence[Any]) -> bool:

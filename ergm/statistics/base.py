@@ -77,6 +77,8 @@ class Term:
         Whether the change depends only on the dyad, never on other edges.
     pairwise
         Whether it depends only on the ties between the same two nodes, in any layer or direction.
+    of_totals
+        Whether it is a function of totals over the graph, and so is no sum over its components.
     features
         For a dyad-independent term: an array with a number, or a row of numbers, for each
         node, such that nodes with equal features are interchangeable. None means that
@@ -111,6 +113,7 @@ class Term:
     breaks: tuple[float, ...] | None = ()
     by_past: tuple[Term, Term] | None = None
     pairwise: bool = False
+    of_totals: bool = False
 
     @property
     def is_pairwise(self) -> bool:

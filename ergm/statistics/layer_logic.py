@@ -28,7 +28,7 @@ def as_layer_logic(given: Any) -> Any:
     """One logical layer or a list of them, in a form that can be hashed."""
     if isinstance(given, list | tuple):
         return tuple(map(as_layer_logic, given))
-    if isinstance(given, str) and "~" in given:
+    if isinstance(given, str) and set(given) & set("~&|!(`"):
         return Expression.of(Source(given).root)
     if isinstance(given, int | float) and not isinstance(given, bool):
         return f"{given:g}"

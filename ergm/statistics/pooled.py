@@ -24,7 +24,7 @@ from ergm.statistics.terms import Terms, Zeros
 from ergm.statistics.views import NOWHERE, Route, View
 from ergm.statistics.vocabulary import Statistics, as_statistics
 
-_TRIED, _NODES_TRIED = 2, 12
+_TRIED, _NODES_TRIED = 2, 8
 
 
 class WeightedChange(Change):
@@ -247,20 +247,24 @@ def _empties(parts: Sequence[_Part], network: Network) -> np.ndarray:
 
 
 def _adds_up(whole: Terms, parts: Sequence[_Part]) -> bool:
-    """Whether random graphs gain on the union what they gain apart."""
-    rng, graphs, gains = np.random.default_rng(0), [], np.zeros(len(whole))
+    """Whether, as cliques grow in a random order, nodes gain on the union what they gain apart."""
+    if whole.parts[0].of_totals:
+        return False
+    rng, graphs, rows = np.random.default_rng(0), [], []
+    groups = np.zeros(whole.network.n, int)
     for part in parts:
         nodes = (network := part.terms.network).some_nodes(_NODES_TRIED, rng)
-        dyads = network.oriented(rng.choice(nodes, (len(nodes) ** 2 // 3 + 4, 2)))
+        dyads = np.stack(np.meshgrid(nodes, nodes), axis=-1).reshape(-1, 2)
         ends = dyads if network.modes is None else network.modes[dyads]
-        edges = network.from_keys(np.unique(network.keys(dyads[np.ptp(ends, axis=1) > 0])))
-        if network.layers:
-            edges = edges[np.ptp(Layout(network).layers[edges], axis=1) == 0]
+        is_dyad = (np.ptp(ends, axis=1) > 0) & (network.oriented(dyads) == dyads).all(axis=1)
+        edges = rng.permutation(dyads[is_dyad & (np.ptp(network.block_of[dyads], axis=1) == 0)])
         graphs.append(edges + np.int32(part.start))
-        values = whole.network.values_of(graphs[-1])
-        gains += part.terms.evaluate(EdgeList(network, edges, values)) - part.terms.empty
-    total = whole.evaluate(np.concatenate(graphs))
-    return bool(np.allclose(total, gains + whole.empty, 1e-9, 0))
+        own = np.zeros(network.n, int)
+        own[nodes], groups[nodes + part.start] = (turn := np.arange(len(nodes))), turn + len(rows)
+        ties = EdgeList(network, edges, whole.network.values_of(graphs[-1]))
+        rows.extend(part.terms.gains_by(own, ties))
+    found = whole.gains_by(groups, np.concatenate(graphs))
+    return bool(np.allclose(found, rows, 1e-9, 1e-12 * np.abs(found).max()))
 
 
 def _by_part(parts: Sequence[_Part], network: Network) -> Term:
@@ -293,6 +297,7 @@ def _by_part(parts: Sequence[_Part], network: Network) -> Term:
         empty=sum(part.terms.empty for part in parts),
         features=np.column_stack([classes, groups]) if has_classes else None,
         patterns=None,
+        of_totals=False,
         state=terms[0].state and (lambda graph: change([term.on(graph) for term in terms])),
     )
 

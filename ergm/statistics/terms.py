@@ -169,8 +169,9 @@ class Terms:
 
     @property
     def hints(self) -> dict[str, Any]:
-        """What a term that is made of these says of its breaks and of suitable proposals."""
-        hints = {x: any(getattr(part, x) for part in self.parts) for x in ("triadic", "reciprocal")}
+        """What a term that is made of these says of its breaks, totals and suitable proposals."""
+        names = "triadic", "reciprocal", "of_totals"
+        hints = {name: any(getattr(part, name) for part in self.parts) for name in names}
         return hints | {"breaks": joint_breaks(*self.parts)}
 
     @property

@@ -126,4 +126,4 @@ def transformed(terms: Terms, transform: Transform, names: Sequence[str]) -> Ter
         return following(terms.changes_on(graph), totals)
 
     resting = following(terms.stateless, terms.empty)
-    return Term(names, resting, resting.values, **terms.hints, state=state)
+    return Term(names, resting, resting.values, **terms.hints | {"of_totals": True}, state=state)

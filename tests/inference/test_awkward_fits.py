@@ -199,7 +199,6 @@ def test_ignored_weights_are_reported():
         (KARATE, {"sandwich": True}, "method='mple'"),
         ([(0, 1), (1, 2)], {}, r"nx.Graph\(edges\)"),
         ([KARATE, nx.DiGraph(KARATE)], {}, "of one kind"),
-        ([KARATE, nx.path_graph(5)], {"statistics": "density"}, "depends on the size"),
     ],
 )
 def test_bad_requests_are_refused(graph, options, message):

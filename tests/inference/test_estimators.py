@@ -189,8 +189,10 @@ def test_several_networks_pool_their_dyads():
     assert all(u[0] == v[0] for graph in fit.simulate(20, rng=0).graphs() for u, v in graph.edges)
 
 
-def test_copies_of_a_network_multiply_its_likelihood():
-    one, four = (ergm.fit([KITE] * copies, "edges + triangle", rng=0) for copies in (1, 4))
+def test_copies_of_a_network_multiply_its_likelihood(no_enumeration):
+    one = ergm.fit([KITE], "edges + triangle")
+    no_enumeration()
+    four = ergm.fit([KITE] * 4, "edges + triangle", rng=0)
     assert ((four.coefficients - one.coefficients).abs() < 4 * four.monte_carlo_errors).all()
     np.testing.assert_allclose(four.standard_errors, one.standard_errors / 2, rtol=0.1)
     assert abs(four.log_likelihood - 4 * one.log_likelihood) < 4 * four.log_likelihood_se

@@ -287,7 +287,7 @@ def npy(array, shape=None):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"old": b'"version": 1', "new": b'"version": 5'}, "version 5 .* Upgrade"),
+        ({"old": b'"version": 1', "new": b'"version": 6'}, "version 6 .* Upgrade"),
         ({"old": b"term/edges", "new": b"os/system"}, "has no os/system"),
         ({"old": b'"covariance"', "new": b'"other"'}, "damaged"),
         ({"members": {"ergm.json": json.dumps([1])}}, "not a file that ergm saved"),

@@ -226,10 +226,6 @@ def test_a_large_series_is_fitted_and_drawn_by_classes():
             "within I",
         ),
         (
-            lambda: ergm.fit(ergm.NetSeries([FIRST, SECOND, FIRST]), "density"),
-            "size of the network",
-        ),
-        (
             lambda: ergm.summary(
                 ergm.NetSeries([FIRST, wave([], (1, 2, 3, 5))]), "Form(~sociality)"
             ),
