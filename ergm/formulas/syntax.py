@@ -5,7 +5,7 @@ import keyword
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 lazy import lark
@@ -70,6 +70,12 @@ def _parser() -> Any:
     return lark.Lark(_GRAMMAR, parser="lalr", propagate_positions=True)
 
 
+@lru_cache(128)
+def _tree(text: str) -> Node:
+    """An expression is kept as text, and so is parsed each time that it is used."""
+    return _parser().parse(text).children[0]
+
+
 class Source:
     """The text of a formula, and its tree."""
 
@@ -91,7 +97,7 @@ class Source:
 
     def _parsed(self) -> Node:
         try:
-            return _parser().parse(self.text).children[0]
+            return _tree(self.text)
         except lark.UnexpectedInput as error:
             if getattr(getattr(error, "token", None), "type", None) == "$END":
                 message = "The formula ends too soon. Close every bracket and finish every term."

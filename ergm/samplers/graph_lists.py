@@ -32,7 +32,7 @@ _BYTES_PER_GRAPH, _GRAPHS_PER_BATCH = 30, 2**19
 def parts_of(model: ERGM, dyads: np.ndarray) -> np.ndarray:
     """For each free dyad, a number that it shares with all the dyads on which it may depend."""
     network = model.network
-    if _is_pairwise(model):
+    if is_pairwise(model):
         return network.keys(np.sort(Layout(network).places()[dyads], axis=1))
     return _networks(model)[dyads[:, 0]]
 
@@ -44,14 +44,15 @@ def can_list(model: ERGM) -> bool:
         return False
     if space.free_count <= MAX_DYADS:
         return True
-    if not _is_pairwise(model) and max(network.blocks) > 2 * MAX_DYADS and space.only is None:
+    if not is_pairwise(model) and max(network.blocks) > 2 * MAX_DYADS and space.only is None:
         return False
     counts = np.unique(parts_of(model, space.listed_dyads), return_counts=True)[1]
     is_small = len(counts) <= MAX_PARTS and counts.max() <= MAX_DYADS
     return bool(is_small and (2**counts).sum() <= MAX_GRAPHS)
 
 
-def _is_pairwise(model: ERGM) -> bool:
+def is_pairwise(model: ERGM) -> bool:
+    """Whether the model has layers, and leaves pairs of nodes independent of each other."""
     is_apart = bool(model.network.layers) and model.space.dyad_independent
     return is_apart and all(part.is_pairwise for part in model.terms.parts)
 
@@ -79,6 +80,8 @@ class GraphLists:
         For each graph, its row in `table`, or -1 if it is ruled out.
     table
         Values of the dyad-dependent statistics, part after part; `table_sizes` counts the rows.
+    copies
+        For how many equal parts each stands in a likelihood.
     """
 
     dyads: np.ndarray
@@ -88,6 +91,7 @@ class GraphLists:
     kinds: np.ndarray
     table: np.ndarray
     table_sizes: np.ndarray
+    copies: np.ndarray
 
     @classmethod
     def of(
@@ -104,7 +108,7 @@ class GraphLists:
         kinds, table, table_sizes = _dependent_rows(terms, space, dyads, sizes, workers)
         table -= np.repeat(table[kinds[_starts(2**sizes)[:-1] + observed]], table_sizes, axis=0)
         changes = terms.independent_changes(dyads)
-        lists = cls(dyads, changes, sizes, observed, kinds, table, table_sizes)
+        lists = cls(dyads, changes, sizes, observed, kinds, table, table_sizes, np.ones_like(sizes))
         for part in () if space.dyad_independent else range(len(sizes)):
             own = kinds[lists.starts[part] : lists.starts[part + 1]]
             own[~_within_limits(space, dyads[starts[part] : starts[part + 1]])] = -1
@@ -128,10 +132,10 @@ class GraphLists:
 
     @cached_property
     def bounds(self) -> np.ndarray:
-        """For each part: its first graph, the ends of its dyads and of its rows, and its code."""
+        """For each part: its first graph, the ends of its dyads and rows, its code and copies."""
         dyads, rows = _starts(self.sizes), _starts(self.table_sizes)
         ends = dyads[:-1], dyads[1:], rows[:-1], rows[1:]
-        return np.column_stack([self.starts[:-1], *ends, self.observed])
+        return np.column_stack([self.starts[:-1], *ends, self.observed, self.copies])
 
     @cached_property
     def starts(self) -> np.ndarray:

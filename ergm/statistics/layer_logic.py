@@ -223,15 +223,14 @@ def layer_view(logic: Logic, network: Network) -> View:
     layout, directed = Layout(network), logic.is_directed(network)
     nodes = attrs.evolve(layout.layer(logic.operands[0][0]), directed=directed)
     first, *further = _routes(logic, layout, places := layout.places(), directed)
-    is_alone = len(logic.operands) == 1
     return View(
         network,
         nodes,
         first,
         f"L({logic.text})",
         key=(logic, directed),
-        dyad_independent=is_alone,
-        features=layout.layers if is_alone else None,
+        dyad_independent=len(logic.operands) == 1,
+        features=layout.layers,
         places=places,
         further=tuple(further),
     )

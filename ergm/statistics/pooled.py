@@ -151,10 +151,10 @@ def in_each(
         raise error from None
     term = whole.parts[0]
     as_it_is = Pooled(term, np.outer(sizes / network.n, whole.empty), term)
-    if len(network.blocks) == 1 or (shared and _reads_attributes(statistic, term)):
+    is_plain = not any(isinstance(x, COMPUTED) or x is ANY for x in plain_settings(statistic))
+    if len(network.blocks) == 1 or _is_of_nodes(statistic, term, is_plain or shared):
         return as_it_is
     # The largest networks show as well as all whether it adds up, unless it computes its own data.
-    is_plain = not any(isinstance(x, COMPUTED) or x is ANY for x in plain_settings(statistic))
     tried = numbers[np.argsort(-sizes[numbers], kind="stable")[: _TRIED if is_plain else None]]
     try:
         parts = _parts(statistic, network, tried)
@@ -197,10 +197,11 @@ def _is_sum(statistic: Statistic, network: Network) -> bool:
     )
 
 
-def _reads_attributes(statistic: Statistic, term: Term) -> bool:
-    if any(isinstance(each, Density | MeanDeg) for each in nested(statistic)):
+def _is_of_nodes(statistic: Statistic, term: Term, has_one_meaning: bool) -> bool:
+    """Whether a term needs no trial, as each tie counts by its own nodes alone."""
+    if not has_one_meaning or term.features is None or np.any(term.empty):
         return False
-    return term.features is not None and bool(np.ptp(term.features, axis=0).any())
+    return not any(isinstance(x, Density | MeanDeg) or x.names_nodes for x in nested(statistic))
 
 
 @attrs.frozen(eq=False)
@@ -250,7 +251,7 @@ def _adds_up(whole: Terms, parts: Sequence[_Part]) -> bool:
     """Whether, as cliques grow in a random order, nodes gain on the union what they gain apart."""
     if whole.parts[0].of_totals:
         return False
-    rng, graphs, rows = np.random.default_rng(0), [], []
+    rng, graphs, rows = np.random.default_rng(0), [], list[np.ndarray]()
     groups = np.zeros(whole.network.n, int)
     for part in parts:
         nodes = (network := part.terms.network).some_nodes(_NODES_TRIED, rng)

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import attrs
+import numpy as np
 
 from ergm.errors import InputError, one_of
 from ergm.network.columns import Attribute, as_attribute
@@ -64,7 +65,7 @@ class _ValuedMutual(ValuedStatistic, kinds=("directed",), called="mutual"):
 
 def _split(network: Network, stem: str, change: Change, dyads: Statistic | None) -> Term:
     """Count only the dyads that `dyads`, which is symmetric, counts, under its names."""
-    term = Term([stem], change, reciprocal=True, pairwise=True)
+    term = Term([stem], change, features=np.zeros(network.n), reciprocal=True, pairwise=True)
     if dyads is None:
         return term
     counted = dyads.bind(network)

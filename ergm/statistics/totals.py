@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 from numba import types
 
@@ -126,4 +127,5 @@ def transformed(terms: Terms, transform: Transform, names: Sequence[str]) -> Ter
         return following(terms.changes_on(graph), totals)
 
     resting = following(terms.stateless, terms.empty)
-    return Term(names, resting, resting.values, **terms.hints | {"of_totals": True}, state=state)
+    term = Term(names, resting, resting.values, **terms.hints, state=state)
+    return attrs.evolve(term, of_totals=True)

@@ -168,7 +168,7 @@ class View:
     dyad_independent
         Whether the route never looks at the graph.
     features, places
-        For such a route: as `Term.features`; and each node's number among `nodes`.
+        As `Term.features`; and each node's number among `nodes`.
     breaks
         As `Term.breaks`, for the route.
     base

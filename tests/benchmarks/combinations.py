@@ -1,6 +1,6 @@
 """Thousands of random combinations of features against brute force: the long form of a test.
 
-python tests/benchmarks/combinations.py --cases 2000 --seed 1 [--valued | --series | --several | --listed]
+python tests/benchmarks/combinations.py --cases 2000 [--valued | --series | --several | --listed]
 """
 
 import argparse

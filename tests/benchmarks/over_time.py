@@ -8,14 +8,23 @@ error is the spread over seeds: of coefficients in standard errors, then of the 
 
 import argparse
 import json
-import multiprocessing
 from functools import partial
 from statistics import median
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from peers import REFERENCE, print_header, print_row, r_vector, reference_network, run_r, timed
+from peers import (
+    REFERENCE,
+    compare_fits,
+    ergmx_runs,
+    print_header,
+    print_row,
+    r_vector,
+    reference_network,
+    run_r,
+    timed,
+)
 
 import ergm
 
@@ -52,29 +61,17 @@ def survey_of(graph, egos):
     return pd.DataFrame([{"ego": ego, **graph.nodes[ego]} for ego in egos]), pd.DataFrame(alters)
 
 
-def _in_ergmx(name, arguments, options):
+def _in_ergmx(name, arguments, options, seed):
     import ergmx
 
     if name == "ergm_ego":
         arguments = arguments[0], ergmx.EgoData(*arguments[1], ego_id="ego")
-    result, seconds = timed(partial(getattr(ergmx, name), *arguments, **options))
-    if name == "simulate_dynamic":
-        return [seconds]
-    coefficients = [x for key, x in dict(result.coef).items() if "offset" not in key]
-    return [seconds, getattr(result, "loglik", None) or np.nan, *coefficients]
+    return getattr(ergmx, name)(*arguments, seed=seed, **options)
 
 
 def in_ergmx(name, *arguments, **options):
-    """A row for each seed: the seconds, and for a fit its log-likelihood and coefficients."""
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        calls = [(name, arguments, options | {"seed": seed}) for seed in range(1, SEEDS + 1)]
-        try:
-            calls = calls[:1] if name == "simulate_dynamic" else calls
-            return np.array([pool.apply_async(_in_ergmx, x).get(LIMIT) for x in calls])
-        except multiprocessing.TimeoutError:
-            return f"over {LIMIT}"
-        except Exception:
-            return "fails"
+    seeds = 1 if name == "simulate_dynamic" else SEEDS
+    return ergmx_runs(_in_ergmx, (name, arguments, options), seeds, LIMIT)
 
 
 def in_r(graph, call, setup="", is_fit=True):
@@ -94,26 +91,6 @@ def r_waves(waves):
     return f"waves <- list({', '.join(each)})"
 
 
-def compare(label, fit, *peers, likelihood=True):
-    def ours(seed):
-        result = fit(rng=seed, **QUIET)
-        return result, result.compute_log_likelihood(**QUIET).value if likelihood else np.nan
-
-    scale = ours(0)[0].standard_errors.dropna().to_numpy()
-    runs = [timed(ours, seed) for seed in range(1, 6)]
-    rows = [[t, value, *x.coefficients[x.standard_errors.notna()]] for (x, value), t in runs]
-    times, errors = [], []
-    for table in np.array(rows), *peers:
-        if isinstance(table, str):
-            times, errors = [*times, table], [*errors, "–"]
-            continue
-        values = table[:, 2:][:, np.isfinite(table[0, 2:])]
-        spread = np.sqrt(np.mean((values.std(axis=0, ddof=1) / scale) ** 2))
-        times.append(float(median(table[:, 0])))
-        errors.append(f"{spread:.3f}, {table[:, 1].std(ddof=1):.2f}".replace("nan", "–"))
-    print_row(label, *times, *errors)
-
-
 def plain(name):
     graph = reference_network(name)
     graph.graph.clear()
@@ -127,7 +104,7 @@ def series():
         for x in cases("temporal", "fits")
     ]
     for name, waves, formula in [*found, ("new, 300 nodes", waves_of(process(300), 3), PROCESS)]:
-        compare(
+        compare_fits(
             f"{name}, {len(waves)} waves: `{formula}`",
             lambda waves=waves, formula=formula, **x: ergm.fit(ergm.NetSeries(waves), formula, **x),
             in_ergmx("tergm", waves, formula, estimate="CMLE"),
@@ -181,7 +158,7 @@ def targets():
         *found,
         ("new, 2,000", nodes(2000), SURVEY, [800, 450, 700, 330]),
     ]:
-        compare(
+        compare_fits(
             f"{name}: `{formula}`",
             partial(ergm.fit, graph, formula, targets=values),
             in_ergmx(
@@ -201,7 +178,7 @@ def targets():
         call = f"""tergm(net ~ {formula}, estimate = 'EGMME', targets = ~{inner} + mean.age,
           target.stats = {r_vector(aims)},
           control = control.tergm(init = {r_vector([-6, *[0] * (len(values) - 1), 2])}))"""
-        compare(
+        compare_fits(
             f"{name}: `{formula}`, duration {duration}",
             partial(ergm.fit, graph, formula, targets=values, duration=duration),
             in_ergmx(
@@ -229,7 +206,7 @@ def targets():
         ("new, 3,000", town, range(500), SURVEY),
     ]:
         tables = survey_of(graph, egos)
-        compare(
+        compare_fits(
             f"{len(egos)} egos of {name}: `{formula}`",
             partial(ergm.fit, ergm.EgoSample(*tables), formula, population=len(graph)),
             in_ergmx("ergm_ego", formula, tables, popsize=len(graph)),

@@ -1,5 +1,6 @@
 """Running the peers. ergmx comes from PyPI; R's ergm needs `Rscript` on the path."""
 
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
+from statistics import median
 
 import networkx as nx
 import numpy as np
@@ -94,6 +96,50 @@ def print_row(*cells):
 def print_header(*names):
     print_row(*names)
     print_row(*["---"] * len(names))
+
+
+def _timed_row(work, arguments):
+    import ergmx  # noqa: F401 - its start-up is not timed
+
+    result, seconds = timed(work, *arguments)
+    coefficients = [
+        x for key, x in dict(getattr(result, "coef", {})).items() if "offset" not in key
+    ]
+    return [seconds, getattr(result, "loglik", None) or np.nan, *coefficients]
+
+
+def ergmx_runs(work, arguments, seeds, limit):
+    """For ``work(*arguments, seed)``: the seconds, and a fit's log-likelihood and coefficients."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        calls = [(work, (*arguments, seed)) for seed in range(1, seeds + 1)]
+        try:
+            return np.array([pool.apply_async(_timed_row, x).get(limit) for x in calls])
+        except multiprocessing.TimeoutError:
+            return f"over {limit}"
+        except Exception as error:
+            return f"fails: {error!r:.60}"
+
+
+def compare_fits(label, fit, *peers, likelihood=True):
+    """Print the times and errors of our fit, and of those that the peers' rows hold."""
+
+    def ours(seed):
+        result = fit(rng=seed, progress=False)
+        return result, result.compute_log_likelihood(progress=False).value if likelihood else np.nan
+
+    scale = ours(0)[0].standard_errors.dropna().to_numpy()
+    runs = [timed(ours, seed) for seed in range(1, 6)]
+    rows = [[t, value, *x.coefficients[x.standard_errors.notna()]] for (x, value), t in runs]
+    times, errors = [], []
+    for table in np.array(rows), *peers:
+        if isinstance(table, str):
+            times, errors = [*times, table], [*errors, "–"]
+            continue
+        values = table[:, 2:][:, np.isfinite(table[0, 2:])]
+        spread = np.sqrt(np.mean((values.std(axis=0, ddof=1) / scale) ** 2))
+        times.append(float(median(table[:, 0])))
+        errors.append(f"{spread:.3f}, {table[:, 1].std(ddof=1):.2f}".replace("nan", "–"))
+    print_row(label, *times, *errors)
 
 
 def in_new_process(code, **environment):

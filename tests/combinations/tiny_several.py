@@ -5,6 +5,7 @@ Both are blocks of one adjacency matrix, with the layers of a network side by si
 
 import math
 from functools import cached_property
+from itertools import pairwise
 from types import SimpleNamespace
 
 import attrs
@@ -137,7 +138,7 @@ class SeveralCase(Case):
     def __attrs_post_init__(self):
         super().__attrs_post_init__()
         starts = np.cumsum([0, *self.sizes])
-        blocks = [slice(*ends) for ends in zip(starts, starts[1:])]
+        blocks = [slice(*ends) for ends in pairwise(starts)]
         for k, block in enumerate(blocks):
             self.a[block], self.y[block] = (
                 x[blocks[k - k % self.layers]] for x in (self.a, self.y)

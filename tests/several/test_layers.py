@@ -9,6 +9,7 @@ import pytest
 from scipy.special import gammaln
 
 import ergm
+from ergm.inference.exact.pair_types import typical_pairs
 from ergm.statistics import Edges, L
 
 N = 9
@@ -166,6 +167,30 @@ def test_overlap_is_fitted_exactly_as_a_table_of_two_by_two():
         "p": only_p,
         "q": only_q,
     }
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "two-mode"])
+def test_one_pair_of_each_type_gives_the_fit_of_all_pairs(kind, monkeypatch):
+    def network(seed):
+        layers = random_layers(KINDS.get(kind, [0, 0, 0]), seed, n=30 + seed)
+        for graph in layers.values() if kind == "two-mode" else ():
+            nx.set_node_attributes(graph, {u: u % 2 for u in graph}, "bipartite")
+            graph.remove_edges_from([(u, v) for u, v in graph.edges if u % 2 == v % 2])
+        layers["p"].add_edges_from([(0, 1), (4, 7), (2, 9)], missing=True)
+        layers["r"].graph["fixed_dyads"] = [(0, 1), (6, 3)]
+        return layers
+
+    formula = "L(~edges, ~p) + N(~L(~edges, ~r), ~n) + L(~edges + nodecov('a'), ~p & !q) + CMBL"
+    formula += " + L(~mutual + nodeocov('a'), ~p | r)" * KINDS.get(kind, [0])[0]
+    data = [network(seed) for seed in range(3)]
+    by_type = ergm.fit(data, formula)
+    assert typical_pairs(by_type.model)[1].sum() > 5 * len(typical_pairs(by_type.model)[1]) / 4
+    monkeypatch.setattr("ergm.inference.exact.pair_types._FEW_DYADS", math.inf)
+    by_pair = ergm.fit(data, formula)
+    assert by_type.method == by_pair.method == "exact maximum likelihood, by enumeration"
+    assert by_type.coefficients.to_numpy() == pytest.approx(by_pair.coefficients.to_numpy())
+    assert by_type.covariance.to_numpy() == pytest.approx(by_pair.covariance.to_numpy(), 1e-5)
+    assert by_type.log_likelihood == pytest.approx(by_pair.log_likelihood)
 
 
 def test_layers_that_exclude_each_other_get_an_infinite_coefficient():

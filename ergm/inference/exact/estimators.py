@@ -18,9 +18,11 @@ from ergm.inference.exact.existence import (
 from ergm.inference.exact.extremes import is_extreme, refuse_related
 from ergm.inference.exact.large_designs import by_passes
 from ergm.inference.exact.listed import Listed
+from ergm.inference.exact.pair_types import typical_pairs
 from ergm.inference.problem import Estimate, Problem
 from ergm.inference.uninformed import Uninformed
 from ergm.models.base import ERGM
+from ergm.models.bound import on_space
 from ergm.models.design import (
     SMALL_DESIGN,
     AnyDesign,
@@ -59,16 +61,22 @@ def by_regression(problem: Problem, resources: Resources) -> Estimate | None:
 def by_enumeration(problem: Problem, resources: Resources) -> Estimate | None:
     """The exact MLE where all graphs can be listed: of the network, or of each independent part."""
     space, observation = problem.space, problem.observation
-    if not can_list(problem.model) or (space.free_count > MAX_DYADS and not observation.is_graph):
+    if space.free_count > MAX_DYADS and not observation.is_graph:
         return None
+    listed, copies = typical_pairs(problem.model) or (space, None)
+    if not can_list(on_space(problem.model, listed)):
+        return None
+    unobserved = listed.freeing_only(space.network.missing)
 
     def lists_of(model: ERGM) -> tuple[GraphLists, GraphLists | None, np.ndarray]:
-        whole = GraphLists.of_model(model, None, not observation.is_graph, resources.workers)
-        if not (observation.is_graph and observation.matching.free_count):
+        whole = GraphLists.of_model(model, listed, not observation.is_graph, resources.workers)
+        whole = whole if copies is None else attrs.evolve(whole, copies=copies)
+        if not (observation.is_graph and unobserved.free_count):
             return whole, None, np.arange(0)
-        matching = GraphLists.of_model(model, observation.matching)
+        matching = GraphLists.of_model(model, unobserved)
         every, some = (np.unique(parts_of(model, each.dyads)) for each in (whole, matching))
-        return whole, matching, np.searchsorted(every, some)
+        incomplete = np.searchsorted(every, some)
+        return whole, attrs.evolve(matching, copies=whole.copies[incomplete]), incomplete
 
     @lru_cache(1)
     def objective_of(problem: Problem) -> Listed:

@@ -207,7 +207,7 @@ class Listed(Objective):
         means = [each.moments(step, math.inf, self.workers)[1] for each in self._halves]
         for index in np.flatnonzero(spans := np.ptp(self.points, axis=0)):
             for sign in -1, 1:
-                top = lists.highest(lists.heights(sign * np.eye(len(step))[index])).sum()
+                top = lists.highest(lists.heights(sign * np.eye(len(step))[index])) @ lists.copies
                 if top - min(sign * mean[index] for mean in means) < 1e-6 * spans[index]:
                     limits[index] = sign
         return limits

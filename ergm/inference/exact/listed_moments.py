@@ -28,12 +28,12 @@ def add_moments(
 ) -> float:
     """Add to `moments` the covariance, and in its last row the mean. Returns the sum of log Z.
 
-    A row of `parts` holds the first graph, the first and last dyad and row, and the observed code.
-    The log weight of a graph is the `levels` of its row plus the `log_odds` of its ties.
+    A row of `parts` holds the first graph, the ends of the dyads and rows, the observed code, and
+    how often it counts. A graph weighs the `levels` of its row and the `log_odds` of its ties.
     """
     log_total, width = 0.0, table.shape[1]
     for part in range(len(parts)):
-        start, dyad, last_dyad, row, last_row, observed = parts[part]
+        start, dyad, last_dyad, row, last_row, observed, copies = parts[part]
         size = last_dyad - dyad
         coordinates, axes = _coordinates(table[row:last_row])
         own = kinds[start : start + (1 << size)], row, levels[row:last_row]
@@ -45,13 +45,13 @@ def add_moments(
             log_z -= log_odds[dyad + a] if is_tied else 0.0
             for k in range(width):
                 slopes[a, k] = changes[dyad + a, k] if a < size else axes[a - size, k]
-                moments[width, k] += (means[a] - is_tied) * slopes[a, k]
+                moments[width, k] += copies * (means[a] - is_tied) * slopes[a, k]
         for a in range(count):
             for b in range(count):
                 _add(turned[a], products[a, b] - means[a] * means[b], slopes[b])
             for k in range(width):
-                _add(moments[k], slopes[a, k], turned[a])
-        log_total += log_z
+                _add(moments[k], copies * slopes[a, k], turned[a])
+        log_total += copies * log_z
     return log_total
 
 
