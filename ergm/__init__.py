@@ -56,5 +56,5 @@ lazy from ergm.statistics.checking import check_statistic
 lazy from ergm.statistics.summary import summary
 lazy from ergm.statistics.valued import ValuedStatistic
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [name for name in dir() if name[0] != "_"]

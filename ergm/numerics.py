@@ -14,6 +14,9 @@ class LogValue:
     value: float
     se: float = 0.0
 
+    def __str__(self) -> str:
+        return f"{self.value:.2f} ± {self.se:.2g}" if self.se else f"{self.value:.10g}"
+
     def pooled_with(self, other: LogValue) -> LogValue:
         """The best estimate from this and an independent one of the same number."""
         share = self.se**2 / (self.se**2 + other.se**2) if self.se else 0.0

@@ -133,7 +133,7 @@ def _goodness(session: Session, fitted: ergm.Fit) -> GoodnessOfFit:
 def _fit_document(fitted: ergm.Fit, table: pd.DataFrame) -> dict[str, Any]:
     network, known = fitted.network, fitted.estimate.known_likelihood is not None
     measures = "log_likelihood", "log_likelihood_se", "aic", "bic"
-    sampled, nodes = fitted.estimate.trace is not None, network.n // (len(network.layers) or 1)
+    sampled, nodes = fitted.estimate.trace is not None, network.actor_count
     chains = fitted.ess.to_frame("ess").assign(r_hat=fitted.r_hat.to_numpy()) if sampled else None
     return {
         "method": fitted.method,
@@ -164,7 +164,7 @@ def _show_draws(session: Session, draws: ergm.Draws) -> None:
         "thin": draws.thin,
     }
     facts = [
-        ("Draws", f"{len(draws):,} graphs on {network.n // (len(network.layers) or 1):,} nodes"),
+        ("Draws", f"{len(draws):,} graphs on {network.actor_count:,} nodes"),
         (
             "Sampler",
             "{sampler}, {chains} chains, burn-in {burn_in:,}, thin {thin:,}".format(**settings),

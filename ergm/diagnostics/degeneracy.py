@@ -80,8 +80,8 @@ def trapped(model: ERGM, rival: Rival) -> DegeneracyError:
     k, decades = _culprit(model, rival.gap), rival.log_weight / math.log(10)
     weight = f"at least 10^{decades:,.0f} times their weight" if decades > 1 else "weight too"
     return DegeneracyError(
-        f"The model is degenerate. At {_coefficients(model)}, chains from the observed network "
-        f"match its statistics only because they are trapped. Other graphs have {weight}. "
+        f"The model is degenerate. At {_coefficients(model)}, simulations look like the observed "
+        f"network only because they start there and are trapped. Other graphs have {weight}. "
         f"In those, {describe(model, rival.graph)}, and {model.terms.names[k]} is "
         f"{model.terms.observed[k] + rival.gap[k]:,.0f} against the observed "
         f"{model.terms.observed[k]:,.0f}. {advice(model, rival.gap)}",

@@ -93,7 +93,9 @@ class GeneralModel(ERGM):
     def __repr__(self) -> str:
         pairs = zip(self.specification.names, self._values)
         values = ", ".join(f"{name}={value:.6g}" for name, value in pairs)
-        return f"<{type(self).__name__} on {self.n:,} nodes ({self.network.kind}): {values}>"
+        network = self.network
+        kind = network.kind + f", {len(network.layers)} layers" * bool(network.layers)
+        return f"<{type(self).__name__} on {network.actor_count:,} nodes ({kind}): {values}>"
 
     @property
     def network(self) -> Network:

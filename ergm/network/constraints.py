@@ -1,7 +1,7 @@
 """What a constraint is, and those that list the dyads that they fix."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 
@@ -13,6 +13,18 @@ from ergm.reading.ties import FIXED_DYADS
 
 class Constraint(ABC):
     """A rule that every graph of a model obeys."""
+
+    @property
+    def description(self) -> str:
+        """Its name in formulas, with the settings that were given where they are short."""
+        fields = attrs.fields(type(self)) if attrs.has(type(self)) else ()  # type: ignore[misc]
+        values = ((field, getattr(self, field.name)) for field in fields)
+        settings = ", ".join(
+            f"{field.name}={repr(value) if len(repr(value)) <= 24 else '...'}"
+            for field, value in values
+            if value is not field.default
+        )
+        return getattr(self, "called", type(self).__name__) + f"({settings})" * bool(settings)
 
     @abstractmethod
     def restrict(self, space: SampleSpace) -> SampleSpace:
@@ -73,6 +85,8 @@ class FreeDyads(Constraint):
 @attrs.frozen
 class Observed(Constraint):
     """``observed``: only the unobserved dyads may change, so draws impute them."""
+
+    called: ClassVar[str] = "observed"
 
     def restrict(self, space: SampleSpace) -> SampleSpace:
         return space.freeing_only(space.network.missing)

@@ -1,6 +1,6 @@
 """Constraints on the degrees and on the number of edges."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -27,6 +27,8 @@ class BoundedDegrees(Constraint):
     for each node and a column for each group. `attribs` is such a matrix of booleans, or an
     attribute whose levels are the groups.
     """
+
+    called: ClassVar[str] = "bd"
 
     maxout: Any = None
     maxin: Any = None
@@ -69,6 +71,8 @@ def _members(network: Network, attribs: Any) -> np.ndarray:
 class FixedEdgeCount(Constraint):
     """``edges``: every graph has the observed number of edges."""
 
+    called: ClassVar[str] = "edges"
+
     def restrict(self, space: SampleSpace) -> SampleSpace:
         return attrs.evolve(space, keeps_edge_count=True)
 
@@ -80,6 +84,8 @@ class FixedDegrees(Constraint):
     `side` is "both", or for directed networks "out" or "in", or for two-mode networks
     "b1" or "b2".
     """
+
+    called: ClassVar[str] = "degrees"
 
     side: str = "both"
 
@@ -106,6 +112,8 @@ class FixedDegreeDistribution(Constraint):
 
     `side` is "both", or for directed networks "out" or "in".
     """
+
+    called: ClassVar[str] = "degreedist"
 
     side: str = "both"
 

@@ -1,7 +1,7 @@
 """Constraints that fix dyads by the attributes of their ends, or as formulas list them."""
 
 import numbers
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -23,6 +23,8 @@ class BlockDiagonal(Constraint):
 
     With ``noncontig="split"``, each run of such nodes in the network's order is a block.
     """
+
+    called: ClassVar[str] = "blockdiag"
 
     attr: Any = attrs.field(converter=as_attribute)
     noncontig: str = "merge"
@@ -50,6 +52,8 @@ class Egocentric(Constraint):
     `direction` is "both", or for directed networks "out" or "in".
     """
 
+    called: ClassVar[str] = "egocentric"
+
     attr: Any = attrs.field(converter=as_attribute)
     direction: str = "both"
 
@@ -69,6 +73,8 @@ class Blocks(Constraint):
 
     The arguments are those of `nodemix`.
     """
+
+    called: ClassVar[str] = "blocks"
 
     attr: Any
     levels: Any = None
@@ -91,6 +97,8 @@ class FixedAs(Constraint):
     the name of a graph attribute that holds a graph, an adjacency matrix or pairs of labels.
     """
 
+    called: ClassVar[str] = "fixedas"
+
     fixed_dyads: Any = None
     present: Any = None
     absent: Any = None
@@ -112,6 +120,8 @@ class FixedAs(Constraint):
 @attrs.frozen
 class FixedAllBut(Constraint):
     """``fixallbut``: only these dyads may change. They are given as for `FixedAs`."""
+
+    called: ClassVar[str] = "fixallbut"
 
     free_dyads: Any
 

@@ -135,6 +135,11 @@ class Network:
         return len(self.labels)
 
     @property
+    def actor_count(self) -> int:
+        """The number of nodes, with each counted once and not in every layer."""
+        return self.n // (len(self.layers) or 1)
+
+    @property
     def kind(self) -> Kind:
         """Undirected, directed or two-mode."""
         if self.modes is not None:

@@ -22,6 +22,13 @@ class ByPart(Constraint):
 
     parts: tuple[tuple[Hashable, tuple[Constraint, ...]], ...]
 
+    @property
+    def description(self) -> str:
+        shown = (
+            f"{' + '.join(x.description for x in own)} in {name}" for name, own in self.parts[:5]
+        )
+        return ", ".join(shown) + ", ..." * (len(self.parts) > 5)
+
     def restrict(self, space: SampleSpace) -> SampleSpace:
         classes, closed = np.zeros(space.network.n, int), [np.zeros((1, 1), bool)]
         for name, start, part, constraints in self._placed(space.network):

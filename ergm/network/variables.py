@@ -40,7 +40,7 @@ class NetworkVariables:
             if any(value is not None for value in values):
                 columns[name] = values
         names = keys or [x.graph_attributes.get("name") or k for k, x in enumerate(networks, 1)]
-        columns = {"n": [each.n // (len(each.layers) or 1) for each in networks]} | columns
+        columns = {"n": [each.actor_count for each in networks]} | columns
         columns[".NetworkID"] = list(range(1, len(networks) + 1))
         columns[".NetworkName"] = list(map(str, names))
         return cls({k: x for k, x in columns.items() if isinstance(k, str)}, range(len(networks)))

@@ -20,6 +20,7 @@ from ergm.models.general import GeneralModel
 from ergm.models.pooling import specification_for
 from ergm.models.specification import Specification, read_values
 from ergm.network.compact import CompactGraph, EdgeList
+from ergm.network.layers import as_networkx
 from ergm.runtime import threads
 from ergm.runtime.resources import Resources
 from ergm.runtime.streams import Seed
@@ -79,7 +80,7 @@ def anneal(
     values, is_offset = specification.read_offsets(offsets)
     wanted = read_targets(targets, specification, is_offset)
     with Resources.open(rng, 1, progress) as resources:
-        return annealed(GeneralModel.of(specification, values), wanted, resources).to_networkx()
+        return as_networkx(annealed(GeneralModel.of(specification, values), wanted, resources))
 
 
 def without_gaps(specification: Specification) -> Specification:

@@ -246,7 +246,7 @@ def layers_view(logics: Sequence[Logic], network: Network) -> View:
     )
     sizes = tuple(size // len(network.layers) * count for size in network.sizes)
     nodes = Network(
-        range(network.n // len(network.layers) * count),
+        range(network.actor_count * count),
         directed=directed,
         sizes=sizes,
         layers=tuple(Layer(logic.text, directed) for logic in logics),

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -209,9 +210,10 @@ def test_an_undirected_layer_beside_a_directed_one_counts_each_pair_once():
     alone = ergm.fit(layers["q"], "edges + nodematch('a')")
     assert fit.standard_errors[1:].tolist() == pytest.approx(alone.standard_errors.tolist())
     assert fit.observations == len(fit.tie_probabilities()) == 132 + 66
-    pairs = [(("q", 0), ("q", 3)), (("q", 3), ("q", 0))]
+    pairs = [("q", 0, 3), ("q", 3, 0)]
     expected = alone.tie_probabilities([(0, 3)]).probability.item()
     assert fit.tie_probabilities(pairs).probability.tolist() == pytest.approx([expected] * 2)
+    assert list(fit.tie_probabilities([(3, 0)]).index) == [("p", 3, 0), ("q", 3, 0)]
     drawn = fit.simulate(rng=1).graph()
     assert [graph.is_directed() for graph in drawn.values()] == [True, False]
     assert {"p.idegree", "q.degree"} <= set(fit.gof(draws=5, rng=1))
@@ -273,6 +275,7 @@ PATH = nx.path_graph(4)
         (lambda: ergm.NetSeries([random_layers([0, 0])] * 2), "one relation"),
         (lambda: ergm.fit(random_layers([0, 0]), "sum", reference="Poisson"), "are binary"),
         (lambda: ergm.fit([random_layers([0, 0]), PATH], "edges"), "same layers"),
+        (lambda: ergm.fit(random_layers([0, 0]), "edges").simulate(network=PATH), "fit's layers"),
         (lambda: ergm.fit(random_layers([1, 0]), "edges"), "must name its layers"),
         (lambda: ergm.fit(random_layers([1, 0]), "L(~edges)", constraints="odegrees"), "alone"),
         (lambda: ergm.fit(random_layers([1, 0]), "L(~gwesp(0, TRUE))"), "an L for each"),
@@ -294,3 +297,13 @@ PATH = nx.path_graph(4)
 def test_what_layers_cannot_have_is_refused(action, message):
     with pytest.raises(ergm.InputError, match=message):
         action()
+
+
+def test_files_of_format_version_5_stay_readable():
+    folder = Path(__file__).parents[1] / "io" / "versions"
+    fit = ergm.load(folder / "layers-fit-5.ergm")
+    assert fit.coefficients.tolist() == pytest.approx([0, -math.log(2)])
+    assert [x.is_directed() for x in fit.simulate(rng=1).graph().values()] == [False, True]
+    draws = ergm.load(folder / "layers-draws-5.ergm")
+    densities = [sum(map(nx.density, layers.values())) for layers in draws.graphs()]
+    assert draws.statistics["density"].tolist() == pytest.approx(densities)

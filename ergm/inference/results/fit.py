@@ -345,6 +345,7 @@ class Fit:
         ----------
         pairs
             Pairs of node labels, or "missing" for the unobserved dyads. By default, all dyads.
+            With layers, ``(layer, u, v)`` is a dyad in one of them.
         network
             Another network, whose dyads, ties and attributes to use instead. For a model over
             time, the probabilities are for the wave after it, by default after the last; pass the

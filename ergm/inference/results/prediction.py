@@ -16,6 +16,7 @@ from ergm.models.bound import on_space
 from ergm.models.design import Design, is_affordable
 from ergm.models.valued.laws import DyadLaws
 from ergm.network.compact import CompactGraph, EdgeList
+from ergm.network.layering import Layout
 from ergm.network.network import Network
 from ergm.numerics import expit
 from ergm.runtime import memory, threads
@@ -80,10 +81,6 @@ def predicted(
             freed = sample(on_space(model, wider), draws, **resources.quiet().options)
             found = average(model, freed.compact_graphs, dyads[[row]], _NOT_GIVEN, resources)
             probabilities[[row]], errors[[row]] = found
-    labels = pd.Index(network.labels, tupleize_cols=False)
-    index = pd.MultiIndex(
-        [labels, labels], ends.T, names=["source", "target"], verify_integrity=False
-    )
     columns = {column: probabilities, "monte_carlo_error": errors, "observed": states}
     if len(graphs) == 1:
         del columns["monte_carlo_error"]
@@ -93,7 +90,20 @@ def predicted(
         columns["previous"] = columns.pop("observed")
     elif not is_graph:
         del columns["observed"]
-    return pd.DataFrame(columns, index, copy=False)
+    return pd.DataFrame(columns, _index_of(network, ends), copy=False)
+
+
+def _index_of(network: Network, ends: np.ndarray) -> pd.MultiIndex:
+    """The labels of some dyads, after their layer if there are several."""
+    levels, codes = dict[str, Any](), []
+    if network.layers:
+        layout = Layout(network)
+        levels["layer"], codes = [x.name for x in network.layers], [layout.layers[ends[:, 0]]]
+        network, ends = layout.layer(0), layout.places()[ends]
+    levels["source"] = levels["target"] = pd.Index(network.labels, tupleize_cols=False)
+    return pd.MultiIndex(
+        [*levels.values()], [*codes, *ends.T], names=[*levels], verify_integrity=False
+    )
 
 
 def marginal_effects(fit: Fit, draws: int, resources: Resources) -> pd.DataFrame:
@@ -180,6 +190,7 @@ def _read_pairs(fit: Fit, pairs: Any) -> np.ndarray:
         pairs = list(pairs.edges() if hasattr(pairs, "adj") else pairs)
         if any(isinstance(pair, str) for pair in pairs):
             raise TypeError("a label, not a pair")
+        pairs = _in_layers(network, pairs) if network.layers else pairs
         dyads = network.dyads(pairs)
     except InputError:
         raise
@@ -187,6 +198,18 @@ def _read_pairs(fit: Fit, pairs: Any) -> np.ndarray:
         raise InputError("pairs must list pairs of node labels, as in [(u, v)].") from error
     kept = dyads[:, 0] == [network.number(u) for u, _ in pairs]
     return np.where(kept[:, None], dyads, dyads[:, ::-1])
+
+
+def _in_layers(network: Network, given: list[Any]) -> list[tuple[Any, Any]]:
+    """The dyad of each (layer, u, v), and those in all layers of each (u, v)."""
+    layout, names = Layout(network), [layer.name for layer in network.layers]
+    nodes, pairs = layout.layer(0), []
+    copies = [np.flatnonzero(layout.layers == k) for k in range(len(names))]
+    for *named, u, v in given:
+        for name in [one_of(str(*named), "A layer", names)] if named else names:
+            ends = copies[names.index(name)][[nodes.number(u), nodes.number(v)]]
+            pairs += network.labelled(ends[None])
+    return pairs
 
 
 def _all_dyads(network: Network) -> np.ndarray:

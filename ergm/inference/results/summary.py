@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -100,7 +100,7 @@ class Summary(Report):
         fit, network = self.fit, self.fit.network
         count, layers = len(network.sizes) or 1, len(network.layers) or 1
         kind = network.kind if count == 1 else f"{count:,} {network.kind} networks"
-        nodes = f"{network.n // layers:,} nodes"
+        nodes = f"{network.actor_count:,} nodes"
         if network.modes is not None:
             nodes = "{:,} + {:,} nodes".format(*np.bincount(network.modes) // layers)
         dyads = f"{fit.observations:,} observed and free"
@@ -128,7 +128,7 @@ class Summary(Report):
             rows.append(("Values", f"{network.response}, with the {network.reference} reference"))
         given = fit.specification.constraints
         if constraints := [each for each in given if not isinstance(each, SeparateNetworks)]:
-            rows.append(("Constraints", ", ".join(map(_described, constraints))))
+            rows.append(("Constraints", ", ".join(each.description for each in constraints)))
         return rows
 
     def _likelihood(self) -> list[Row]:
@@ -151,15 +151,3 @@ class Summary(Report):
             ("Least ESS", decimals(fit.ess.min(), 0)),
             ("Largest R-hat", decimals(fit.r_hat.max(), 3)),
         ]
-
-
-def _described(constraint: Any) -> str:
-    """A constraint with the settings that were given, where they are short."""
-    fields = attrs.fields(type(constraint)) if attrs.has(type(constraint)) else ()
-    values = ((field, getattr(constraint, field.name)) for field in fields)
-    settings = ", ".join(
-        f"{field.name}={repr(value) if len(repr(value)) <= 24 else '...'}"
-        for field, value in values
-        if value is not field.default
-    )
-    return type(constraint).__name__ + (f"({settings})" if settings else "")

@@ -65,6 +65,12 @@ def carried[Result: Fit](fit: Result, network: Any) -> Result:
         raise InputError(
             f"The fit is of a {old.network.kind} network, and this is {new.network.kind}."
         )
+    if new.network.layers != old.network.layers:
+        known = listing(layer.name for layer in old.network.layers) or "none"
+        raise InputError(
+            f"The fit's layers are {known}. Give the network the same, in that order and with the "
+            "same directions."
+        )
     if new.names != old.names:
         raise InputError(
             f"The two networks give the model different coefficients: only one has "
