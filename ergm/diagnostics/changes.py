@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ergm.diagnostics.structure import Feature, Specimen, Values
+from ergm.diagnostics.structure import Feature, MeasuredGraph, Values
 from ergm.network.network import Network
 
 
@@ -14,8 +14,8 @@ def change_features(network: Network) -> dict[str, Feature]:
     times = [network.labels[last][0] for last in (np.cumsum(network.sizes) - 1).tolist()]  # type: ignore[index]
     before = np.bincount(waves[past.edges[:, 0]], minlength=count)
 
-    def measure(specimen: Specimen) -> Values:
-        own, is_old = waves[specimen.edges[:, 0]], network.among(specimen.edges, past.edges)
+    def measure(measured: MeasuredGraph) -> Values:
+        own, is_old = waves[measured.edges[:, 0]], network.among(measured.edges, past.edges)
         formed, kept = (np.bincount(own[mask], minlength=count) for mask in (~is_old, is_old))
         columns = {"formed": formed, "dissolved": before - kept}
         return {f"{x} {t}": float(k) for x, each in columns.items() for t, k in zip(times, each)}

@@ -9,7 +9,7 @@ import numpy as np
 
 from ergm.diagnostics.changes import change_features
 from ergm.diagnostics.layer_features import layer_features
-from ergm.diagnostics.structure import Feature, Specimen, Values, structural_features
+from ergm.diagnostics.structure import Feature, MeasuredGraph, Values, structural_features
 from ergm.diagnostics.value_features import value_features
 from ergm.errors import InputError, listing, suggestion
 from ergm.network.compact import EdgeList
@@ -104,8 +104,8 @@ def _of_terms(title: str, statistics: Any, model: Terms) -> Feature:
     terms = model if tuple(parts) == model.statistics else Terms(parts, model.network)
     names: list[Any] = list(terms.names)
 
-    def measure(specimen: Specimen) -> Values:
-        return dict(zip(names, specimen.evaluate(terms).tolist()))
+    def measure(measured: MeasuredGraph) -> Values:
+        return dict(zip(names, measured.evaluate(terms).tolist()))
 
     summed = [place for each, place in zip(parts, terms.slices) if isinstance(each, Summed)]
     listed = listing(name for place in summed for name in names[place])
@@ -115,8 +115,8 @@ def _of_terms(title: str, statistics: Any, model: Terms) -> Feature:
 
 
 def _of_function(name: str, function: Callable[[Any], Any]) -> Feature:
-    def measure(specimen: Specimen) -> Values:
-        result = function(as_networkx(EdgeList(specimen.network, specimen.edges, specimen.values)))
+    def measure(measured: MeasuredGraph) -> Values:
+        result = function(as_networkx(EdgeList(measured.network, measured.edges, measured.values)))
         try:
             return _as_values(name, result)
         except (TypeError, ValueError) as error:

@@ -13,7 +13,7 @@ import numpy as np
 lazy import pandas as pd
 
 from ergm.diagnostics.networks import NetworkFit
-from ergm.diagnostics.structure import Feature, Specimen, Values
+from ergm.diagnostics.structure import Feature, MeasuredGraph, Values
 from ergm.errors import InputError, listing, suggestion
 from ergm.network.compact import CompactGraph
 from ergm.reporting.tables import Report, Table, decimals, number
@@ -40,9 +40,9 @@ def measure(
     return {name: [row[name] for row in rows] for name in features}
 
 
-def _values(features: Mapping[str, Feature], specimen: Specimen) -> dict[str, Values]:
+def _values(features: Mapping[str, Feature], measured: MeasuredGraph) -> dict[str, Values]:
     # Statistics are usually listed last, and the others can use the graph that they build.
-    return {name: feature.measure(specimen) for name, feature in reversed([*features.items()])}
+    return {name: feature.measure(measured) for name, feature in reversed([*features.items()])}
 
 
 def _measure_here(
@@ -52,7 +52,7 @@ def _measure_here(
     others = {name: feature for name, feature in features.items() if not feature.threaded}
 
     def apply(chosen: Mapping[str, Feature], graph: CompactGraph) -> dict[str, Values]:
-        values = _values(chosen, Specimen(graph.network, graph.edges(), graph.values()))
+        values = _values(chosen, MeasuredGraph(graph.network, graph.edges(), graph.values()))
         bar.advance()
         return values
 
@@ -86,7 +86,7 @@ def _measure_task(
     pickled: executors.PickledOnce[Any], chunk: list[tuple[np.ndarray, Any]]
 ) -> list[dict[str, Values]]:
     features, network = pickled.open()
-    return [_values(features, Specimen(network, *ties)) for ties in chunk]
+    return [_values(features, MeasuredGraph(network, *ties)) for ties in chunk]
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)

@@ -5,7 +5,7 @@ from functools import partial
 import attrs
 import numpy as np
 
-from ergm.diagnostics.structure import Feature, Specimen, Values, structural_features
+from ergm.diagnostics.structure import Feature, MeasuredGraph, Values, structural_features
 from ergm.network.layering import Layout
 from ergm.network.network import Network
 from ergm.numerics import joint_codes
@@ -25,17 +25,17 @@ def layer_features(network: Network, rng: np.random.Generator) -> dict[str, Feat
 
 
 def _in_layer(
-    layout: Layout, number: int, nodes: Network, feature: Feature, specimen: Specimen
+    layout: Layout, number: int, nodes: Network, feature: Feature, measured: MeasuredGraph
 ) -> Values:
-    if number not in (known := specimen.layers):
-        known[number] = Specimen(nodes, layout.ties_in(number, specimen.edges))
+    if number not in (known := measured.layers):
+        known[number] = MeasuredGraph(nodes, layout.ties_in(number, measured.edges))
     return feature.measure(known[number])
 
 
-def _overlap(layout: Layout, specimen: Specimen) -> Values:
+def _overlap(layout: Layout, measured: MeasuredGraph) -> Values:
     network, keys = layout.network, []
     for number, layer in enumerate(network.layers):
-        edges = layout.ties_in(number, specimen.edges)
+        edges = layout.ties_in(number, measured.edges)
         both = np.concatenate([edges, edges[:, ::-1]])
         keys.append(network.keys(both if network.directed and not layer.directed else edges))
     if not len(dyads := np.unique(np.concatenate(keys))):

@@ -23,14 +23,14 @@ SOURCES = 2_000
 
 
 @attrs.frozen(eq=False, slots=False)
-class Specimen:
+class MeasuredGraph:
     """One graph to be measured, with what several features need from it."""
 
     network: Network
     edges: np.ndarray
     values: np.ndarray | None = None
     #: Those of its layers that have been measured, by number.
-    layers: dict[int, Specimen] = attrs.field(factory=dict, init=False)
+    layers: dict[int, MeasuredGraph] = attrs.field(factory=dict, init=False)
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -76,7 +76,7 @@ class Feature:
     """
 
     title: str
-    measure: Callable[[Specimen], Values]
+    measure: Callable[[MeasuredGraph], Values]
     threaded: bool = True
     note: str = ""
     terms: Terms | None = None
@@ -105,7 +105,7 @@ def structural_features(network: Network, rng: np.random.Generator) -> dict[str,
     partners = "shared partners" + " (i -> k -> j)" * network.directed
     return features | {
         "espartners": Feature(
-            f"Edges by {partners}", lambda specimen: _histogram(specimen.edgewise_partners)
+            f"Edges by {partners}", lambda measured: _histogram(measured.edgewise_partners)
         ),
         "dspartners": Feature(
             f"Pairs by {partners}", partial(_dyadwise_partners, everyone, _pair_count(groups))
@@ -128,14 +128,14 @@ def _pair_count(groups: np.ndarray) -> int:
     return int(sizes @ (sizes - 1))
 
 
-def _degrees(side: int, nodes: np.ndarray, specimen: Specimen) -> Values:
-    return _histogram(np.bincount(specimen.degrees[side, nodes]))
+def _degrees(side: int, nodes: np.ndarray, measured: MeasuredGraph) -> Values:
+    return _histogram(np.bincount(measured.degrees[side, nodes]))
 
 
-def _dyadwise_partners(nodes: np.ndarray, pairs: int, specimen: Specimen) -> Values:
-    counts = specimen.count(counting.dyadwise_partners, nodes)
+def _dyadwise_partners(nodes: np.ndarray, pairs: int, measured: MeasuredGraph) -> Values:
+    counts = measured.count(counting.dyadwise_partners, nodes)
     counts[0] = pairs - counts.sum()
-    return _histogram(counts if specimen.network.directed else counts // 2)
+    return _histogram(counts if measured.network.directed else counts // 2)
 
 
 def _distance_feature(network: Network, groups: np.ndarray, rng: np.random.Generator) -> Feature:
@@ -146,12 +146,12 @@ def _distance_feature(network: Network, groups: np.ndarray, rng: np.random.Gener
             f"The network has over {MOST_NODES_WITH_ALL_DISTANCES:,} nodes, so the counts of "
             f"distances are estimated from {SOURCES:,} random source nodes, the same in all graphs."
         )
-    measured = int((np.bincount(groups)[groups[sources]] - 1).sum())
-    scale = _pair_count(groups) / max(measured, 1) / (1 if network.directed else 2)
+    pairs = int((np.bincount(groups)[groups[sources]] - 1).sum())
+    scale = _pair_count(groups) / max(pairs, 1) / (1 if network.directed else 2)
 
-    def measure(specimen: Specimen) -> Values:
-        counts = specimen.count(counting.distances, sources)
-        counts[0] = measured - counts.sum()
+    def measure(measured: MeasuredGraph) -> Values:
+        counts = measured.count(counting.distances, sources)
+        counts[0] = pairs - counts.sum()
         unreachable, *reached = np.round(counts * scale).tolist()
         return dict([*enumerate(reached, 1), ("unreachable", unreachable)])
 
@@ -165,8 +165,8 @@ class _Triads:
     network: Network
     groups: np.ndarray
 
-    def census(self, specimen: Specimen) -> Values:
-        counts = self._directed(specimen) if self.network.directed else self._undirected(specimen)
+    def census(self, measured: MeasuredGraph) -> Values:
+        counts = self._directed(measured) if self.network.directed else self._undirected(measured)
         empty = self._total - sum(counts.values())
         return {"003" if self.network.directed else 0: empty, **counts}
 
@@ -182,17 +182,17 @@ class _Triads:
     def _terms(self) -> Terms:
         return Terms([TriadCensus()], self.network.binary)
 
-    def _undirected(self, specimen: Specimen) -> dict[Any, int]:
+    def _undirected(self, measured: MeasuredGraph) -> dict[Any, int]:
         # Degrees and shared partners are counted anyway, and they determine this census.
-        partners, degrees = specimen.edgewise_partners, specimen.degrees[0]
+        partners, degrees = measured.edgewise_partners, measured.degrees[0]
         closed = int(partners @ np.arange(len(partners))) // 3
         paths = int(degrees @ (degrees - 1)) // 2 - 3 * closed
-        with_edge = int((self._group_sizes[specimen.edges[:, 0]] - 2).sum())
+        with_edge = int((self._group_sizes[measured.edges[:, 0]] - 2).sum())
         return {1: with_edge - 2 * paths - 3 * closed, 2: paths, 3: closed}
 
-    def _directed(self, specimen: Specimen) -> dict[Any, int]:
-        network, edges = self.network, specimen.edges
-        values = map(int, specimen.evaluate(self._terms))
+    def _directed(self, measured: MeasuredGraph) -> dict[Any, int]:
+        network, edges = self.network, measured.edges
+        values = map(int, measured.evaluate(self._terms))
         counts = {name.rpartition(".")[2]: value for name, value in zip(self._terms.names, values)}
         if self.groups.any():
             # Each tied dyad also made a triad with every node of the other groups.

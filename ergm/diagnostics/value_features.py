@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ergm.diagnostics.structure import Feature, Specimen, Values
+from ergm.diagnostics.structure import Feature, MeasuredGraph, Values
 from ergm.network.network import Network
 
 _MOST_BINS = 20
@@ -16,7 +16,7 @@ _MOST_BINS = 20
 
 def value_features(network: Network) -> dict[str, Feature]:
     """The distributions of values and of strengths. Their bins follow the observed network."""
-    everyone, observed = np.arange(network.n), Specimen(network, network.edges, network.values)
+    everyone, observed = np.arange(network.n), MeasuredGraph(network, network.edges, network.values)
     sides: dict[str, tuple[str, Any, Any]] = {"strength": ("Nodes by strength", [0, 1], everyone)}
     if network.directed:
         sides = {
@@ -38,28 +38,31 @@ def value_features(network: Network) -> dict[str, Feature]:
     return features
 
 
-def _values(specimen: Specimen) -> np.ndarray:
-    assert specimen.values is not None
-    gaps = specimen.network.dyads_within - len(specimen.values)
+def _values(measured: MeasuredGraph) -> np.ndarray:
+    assert measured.values is not None
+    gaps = measured.network.dyads_within - len(measured.values)
     # Only where 0 has a row of its own can a sparse network leave its zeros unlisted.
-    return np.append(specimen.values, np.zeros(gaps * (not specimen.network.has_zeros)))
+    return np.append(measured.values, np.zeros(gaps * (not measured.network.has_zeros)))
 
 
-def _strengths(ends: list[int], nodes: np.ndarray, specimen: Specimen) -> np.ndarray:
-    n, edges = specimen.network.n, specimen.edges
-    return np.sum([np.bincount(edges[:, end], specimen.values, n) for end in ends], axis=0)[nodes]
+def _strengths(ends: list[int], nodes: np.ndarray, measured: MeasuredGraph) -> np.ndarray:
+    n, edges = measured.network.n, measured.edges
+    return np.sum([np.bincount(edges[:, end], measured.values, n) for end in ends], axis=0)[nodes]
 
 
 def _binned(
-    title: str, numbers: Callable[[Specimen], np.ndarray], observed: Specimen, with_gaps: bool
+    title: str,
+    numbers: Callable[[MeasuredGraph], np.ndarray],
+    observed: MeasuredGraph,
+    with_gaps: bool,
 ) -> Feature:
     assert observed.network.reference is not None
     bins = _Bins.of(numbers(observed), observed.network.reference.discrete)
 
-    def measure(specimen: Specimen) -> Values:
-        counts = bins.count(found := numbers(specimen))
+    def measure(measured: MeasuredGraph) -> Values:
+        counts = bins.count(found := numbers(measured))
         return (
-            counts | {"no tie": specimen.network.dyads_within - len(found)} if with_gaps else counts
+            counts | {"no tie": measured.network.dyads_within - len(found)} if with_gaps else counts
         )
 
     return Feature(title + bins.remark, measure)

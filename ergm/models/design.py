@@ -11,9 +11,10 @@ from ergm.models.objective import Logistic
 from ergm.models.support import impossible_offsets
 from ergm.models.valued.design import ValuedDesign, ValuedLikelihood, distinct_dyads
 from ergm.network.compact import CompactGraph, Ties, as_graph
+from ergm.network.compiled_space import Space
 from ergm.network.graph import Graph
 from ergm.network.network import no_edges
-from ergm.network.space import SampleSpace, Space
+from ergm.network.space import SampleSpace
 from ergm.numerics import distinct_rows
 from ergm.runtime import memory, threads
 from ergm.runtime.compiling import Floats, Longs, Struct, Words, compiled, helper

@@ -9,8 +9,8 @@ import numpy as np
 from ergm.models.base import ERGM
 from ergm.models.design import impossible_offsets
 from ergm.models.support import ROUNDING
+from ergm.network.compiled_space import Space
 from ergm.network.graph import Graph
-from ergm.network.space import Space
 from ergm.runtime import memory, threads
 from ergm.runtime.compiling import Floats, Longs, Struct, Words, compiled, helper, isolated
 from ergm.runtime.compiling.machine import keep_scalar

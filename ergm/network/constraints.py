@@ -17,14 +17,15 @@ class Constraint(ABC):
     @property
     def description(self) -> str:
         """Its name in formulas, with the settings that were given where they are short."""
-        fields = attrs.fields(type(self)) if attrs.has(type(self)) else ()  # type: ignore[misc]
+        kind: Any = type(self)
+        fields = attrs.fields(kind) if attrs.has(kind) else ()
         values = ((field, getattr(self, field.name)) for field in fields)
         settings = ", ".join(
             f"{field.name}={repr(value) if len(repr(value)) <= 24 else '...'}"
             for field, value in values
-            if value is not field.default
+            if repr(value) != repr(field.default)
         )
-        return getattr(self, "called", type(self).__name__) + f"({settings})" * bool(settings)
+        return getattr(self, "called", kind.__name__) + f"({settings})" * bool(settings)
 
     @abstractmethod
     def restrict(self, space: SampleSpace) -> SampleSpace:

@@ -13,9 +13,10 @@ from ergm.models.bound import at_parameters
 from ergm.models.dyad_classes import DyadClasses, by_past
 from ergm.models.valued.laws import DyadLaws
 from ergm.network.compact import CompactGraph
+from ergm.network.compiled_space import Space
 from ergm.network.graph import Graph
 from ergm.network.network import no_edges
-from ergm.network.space import SampleSpace, Space
+from ergm.network.space import SampleSpace
 from ergm.numerics import expit
 from ergm.runtime import memory
 from ergm.runtime.checkpoint import Arrays

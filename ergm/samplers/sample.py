@@ -16,7 +16,7 @@ from ergm.samplers.choice import choose_sampler
 from ergm.samplers.draws import Draws
 from ergm.samplers.enumeration import ExactEnumeration
 from ergm.samplers.graph_lists import can_list
-from ergm.samplers.phases.search import Contest, has_candidates, weigh_phases
+from ergm.samplers.phases.search import WeighedPhases, has_candidates, weigh_phases
 from ergm.samplers.phases.symmetry import relabelled
 from ergm.samplers.running.burn_in import Disagreement
 from ergm.samplers.running.plan import Plan, initial_graph, require_room, starts_of
@@ -102,20 +102,20 @@ def sample(
         if initial is not None:
             initial_graph(model, initial)
         if may_list:
-            return _unless_contested(plan, draws, initial, resources)
-        contest = weigh_phases(model, resources)
+            return _by_chains_or_list(plan, draws, initial, resources)
+        weighed = weigh_phases(model, resources)
         try:
-            return _from_phases(plan, contest, draws, initial, resources)
+            return _from_phases(plan, weighed, draws, initial, resources)
         except Disagreement as error:
             if (
-                contest.graphs
-                or not (contest := weigh_phases(model, resources, error.graphs)).graphs
+                weighed.graphs
+                or not (weighed := weigh_phases(model, resources, error.graphs)).graphs
             ):
                 raise
-        return _from_phases(plan, contest, draws, initial, resources)
+        return _from_phases(plan, weighed, draws, initial, resources)
 
 
-def _unless_contested(plan: Plan, draws: int, initial: Any, resources: Resources) -> Draws:
+def _by_chains_or_list(plan: Plan, draws: int, initial: Any, resources: Resources) -> Draws:
     """Draws from a tiny network: by chains, or with several phases from a list of all graphs."""
     if not has_candidates(plan.model, resources.rng):
         with suppress(Disagreement):
@@ -125,15 +125,15 @@ def _unless_contested(plan: Plan, draws: int, initial: Any, resources: Resources
 
 
 def _from_phases(
-    plan: Plan, contest: Contest, draws: int, initial: Any, resources: Resources
+    plan: Plan, weighed: WeighedPhases, draws: int, initial: Any, resources: Resources
 ) -> Draws:
     """Draws from each phase by its share, in a random order."""
     model, keep, rng = plan.model, plan.keep, resources.rng
     # Only a statistic without weight can tell where a structure stands.
-    moves = contest.roams and (keep != "statistics" or not model.parameters.all())
+    moves = weighed.roams and (keep != "statistics" or not model.parameters.all())
     plan = attrs.evolve(plan, keep="graphs") if moves else plan
-    if contest.shares is None:
-        starts = [each[0] for each in contest.graphs] * plan.chains or starts_of(plan, initial, rng)
+    if weighed.shares is None:
+        starts = [each[0] for each in weighed.graphs] * plan.chains or starts_of(plan, initial, rng)
         parts = [plan.draw(draws, starts, resources)]
     else:
         parts = [
@@ -141,7 +141,7 @@ def _from_phases(
                 count, graphs * -(-max(plan.chains, 2) // len(graphs)), resources, whole=False
             )
             for graphs, count in zip(
-                contest.graphs, rng.multinomial(draws, contest.shares).tolist()
+                weighed.graphs, rng.multinomial(draws, weighed.shares).tolist()
             )
             if count
         ]

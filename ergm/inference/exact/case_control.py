@@ -10,8 +10,8 @@ from ergm.models.base import ERGM
 from ergm.models.design import Design, sample_of_dyads
 from ergm.models.valued.design import ValuedDesign
 from ergm.network.compact import CompactGraph
+from ergm.network.compiled_space import Space
 from ergm.network.graph import Graph
-from ergm.network.space import Space
 from ergm.numerics import distinct_rows
 from ergm.runtime.compiling import compiled
 from ergm.runtime.streams import Random

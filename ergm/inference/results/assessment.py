@@ -9,7 +9,7 @@ import numpy as np
 from ergm.diagnostics.features import read_features
 from ergm.diagnostics.gof import FeatureFit, GoodnessOfFit, measure
 from ergm.diagnostics.networks import NetworkFit
-from ergm.diagnostics.structure import Feature, Specimen
+from ergm.diagnostics.structure import Feature, MeasuredGraph
 from ergm.errors import InputError, listing
 from ergm.network.compact import EdgeList
 from ergm.network.joining import keys_of
@@ -81,8 +81,8 @@ def _in_each_network(features: Mapping[str, Feature], network: Network) -> Featu
     terms = Terms(statistics, network, [part for terms in given for part in terms.parts])
     rows = NetworkStatistics(terms)
 
-    def measure(specimen: Specimen) -> Any:
-        return {0: rows.evaluate(EdgeList(network, specimen.edges, specimen.values))}
+    def measure(graph: MeasuredGraph) -> Any:
+        return {0: rows.evaluate(EdgeList(network, graph.edges, graph.values))}
 
     return Feature("", measure, terms=terms)
 

@@ -94,7 +94,8 @@ def equilibrium_problem(
     """The problem of fitting a process on the nodes of a network."""
     if network.past is not None:
         raise InputError(
-            "A series shows how long its ties last. Leave out targets and duration, or pass one wave."
+            "A series shows how long its ties last. Leave out targets and duration, or pass only "
+            "one wave."
         )
     network = network if targets is None else network.having(network.edges)
     problem = Problem.of(Specification(wave_after(network), statistics, constraints), offsets)

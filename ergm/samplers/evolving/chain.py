@@ -113,7 +113,7 @@ class TransitionChain:
     def tune(self, tuning: Tuning) -> None:
         """Draw steps in this way from now on."""
         self.tuning, self.state.mixture = tuning, Mixture.of(self.law.births, tuning.weights)
-        for name in list(attrs.fields_dict(Tuning))[1:-1]:
+        for name in attrs.fields_dict(Tuning).keys() - {"weights", "steps"}:
             setattr(self.state, name, getattr(tuning, name))
 
     def restart(self, random: Random) -> None:

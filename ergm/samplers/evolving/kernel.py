@@ -11,8 +11,8 @@ import math
 
 import numpy as np
 
+from ergm.network.compiled_space import Space
 from ergm.network.graph import Graph
-from ergm.network.space import Space
 from ergm.runtime.compiling import Struct, compiled, helper, subroutine
 from ergm.runtime.compiling.machine import keep_scalar, wide
 from ergm.runtime.streams import Random

@@ -16,7 +16,7 @@ _STEPS = 400
 _FIRST_PROBES = 32
 
 
-class Look(NamedTuple):
+class Resolution(NamedTuple):
     """How many nodes to try at most, at which densities, and how many ties to try in each graph."""
 
     size: int
@@ -24,17 +24,21 @@ class Look(NamedTuple):
     probes: int
 
 
-ROUGH = Look(64, (1 / 16, 1 / 8, 3 / 16, 0.3, 0.5, 0.75, 1.0), 32)
-CLOSE = Look(256, (*np.arange(1, 8) / 64, *np.arange(4, 8) / 32, *np.arange(2, 9) / 8), 1024)
+ROUGH = Resolution(64, (1 / 16, 1 / 8, 3 / 16, 0.3, 0.5, 0.75, 1.0), 32)
+CLOSE = Resolution(256, (*np.arange(1, 8) / 64, *np.arange(4, 8) / 32, *np.arange(2, 9) / 8), 1024)
 
 
 def statistics_per_dyad(
-    model: ERGM, nodes: np.ndarray, densities: np.ndarray, look: Look, rng: np.random.Generator
+    model: ERGM,
+    nodes: np.ndarray,
+    densities: np.ndarray,
+    resolution: Resolution,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """For each density, what a random graph on `nodes` adds to the statistics, over its dyads."""
     space, terms, order = model.space, model.terms, rng.permutation(len(nodes))
-    chosen = np.sort(nodes[order[: look.size]])
-    grid, dependent = np.array(look.densities), ~terms.independent_columns
+    chosen = np.sort(nodes[order[: resolution.size]])
+    grid, dependent = np.array(resolution.densities), ~terms.independent_columns
 
     graph, ranks = Graph.empty(model.network, space.fixed_edges[:0]), np.argsort(order)
 
@@ -42,12 +46,14 @@ def statistics_per_dyad(
         """The mean changes of the same ties as the graph grows to a quarter, a half and all."""
         edges = space.random_dyads(density, rng, chosen)
         places = np.searchsorted(
-            [look.size // 4, look.size // 2],
+            [resolution.size // 4, resolution.size // 2],
             ranks[np.searchsorted(nodes, edges)].max(axis=1),
             "right",
         )
-        probes = rng.choice(edges[places == 0], look.probes) if (places == 0).any() else edges[:0]
-        for count in _FIRST_PROBES, look.probes:
+        probes = (
+            rng.choice(edges[places == 0], resolution.probes) if (places == 0).any() else edges[:0]
+        )
+        for count in _FIRST_PROBES, resolution.probes:
             rows = []
             for place in range(3):
                 graph.extend(edges[places == place])
@@ -69,7 +75,7 @@ def statistics_per_dyad(
     small, medium, large = (np.swapaxes(list(map(by_size, grid)), 0, 1) - alone) * dependent
     rises = [np.linalg.norm(gap[grid >= 0.5], axis=0) for gap in (large - medium, medium - small)]
     grows = (power := _power(*rises)) > 0
-    further = (((len(nodes) - 2) / (look.size - 2)) ** power - 1) / (1 - 0.5**power).clip(0.1)
+    further = (((len(nodes) - 2) / (resolution.size - 2)) ** power - 1) / (1 - 0.5**power).clip(0.1)
     rising = _integrals(grid, large + further * (large - medium), densities, 1)
     # Effects that do not grow with the size, such as that of mutual, are linear in the density.
     p, full, gaps = densities[:, None], large[-1], (1 - grid) * (grid > 0.3)
@@ -77,7 +83,10 @@ def statistics_per_dyad(
     level = p * (full - slope * (1 - p / 2))
     # The rest of them follows the number of partners that pairs have, which fewer nodes reach at
     # a higher density. Counts over all pairs, as in gwdsp, keep what it adds; others spread it.
-    rest, equal = large - full + slope * (1 - grid[:, None]), p * math.sqrt(len(nodes) / look.size)
+    rest, equal = (
+        large - full + slope * (1 - grid[:, None]),
+        p * math.sqrt(len(nodes) / resolution.size),
+    )
     sums = _integrals(grid, rest, np.append(equal.clip(max=1), 1), 0)
     over_pairs = np.abs(sums[-1]) > 0.5 + 0.3 * np.abs(alone + full - slope / 2)
     level += np.where(over_pairs, sums[:-1], (sums[:-1] - sums[-1] * equal.clip(max=1)) * p / equal)

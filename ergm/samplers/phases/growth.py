@@ -11,9 +11,10 @@ import numpy as np
 
 from ergm.models.base import ERGM
 from ergm.network.compact import EdgeList
+from ergm.network.compiled_space import Space
 from ergm.network.graph import Graph
 from ergm.network.network import Network
-from ergm.network.space import SampleSpace, Space
+from ergm.network.space import SampleSpace
 from ergm.numerics import entropy
 from ergm.runtime import threads
 from ergm.runtime.compiling import compiled

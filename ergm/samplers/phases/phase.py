@@ -33,7 +33,7 @@ _FURTHEST = 4.5  # In standard deviations.
 _MOST_MARKED_NODES, _MOST_MARKED_REGIONS = 5000, 50
 
 
-class Fleeting(ConvergenceError):
+class UnstablePhase(ConvergenceError):
     """A phase that does not last long enough to be weighed."""
 
 
@@ -130,7 +130,7 @@ class Phase:
         ends = [(graph.edges(), self.model.terms.evaluate(graph)) for graph in chains.snapshots()]
         rows = [[len(edges), *statistics, *self._counts(edges)] for edges, statistics in ends]
         if self.regions and not self._holds(np.array(rows), slack=2).all():
-            raise Fleeting(
+            raise UnstablePhase(
                 "Chains left a phase while it was being weighed. Weaken the coefficients."
             )
         shift = float((model.weights - reference.weights) @ origin)

@@ -20,7 +20,7 @@ from ergm.samplers.convergence import effective_size
 from ergm.samplers.phases.blocks import MOST_EDGES, block_candidates, well_candidates
 from ergm.samplers.phases.candidate import Candidate
 from ergm.samplers.phases.growth import grown_candidates
-from ergm.samplers.phases.phase import Fleeting, Phase, cannot_weigh
+from ergm.samplers.phases.phase import Phase, UnstablePhase, cannot_weigh
 from ergm.samplers.phases.regions import Regions, regions_of
 from ergm.samplers.phases.starts import pulled, sparse_start
 from ergm.samplers.phases.symmetry import is_movable
@@ -147,7 +147,7 @@ class PhaseSearch:
 
 
 @attrs.frozen(eq=False)
-class Contest:
+class WeighedPhases:
     """The phases that have weight. There are none if nothing competes with the chains' own.
 
     Attributes
@@ -166,22 +166,24 @@ class Contest:
     phases: Sequence[Phase] = ()
 
 
-def weigh_phases(model: ERGM, resources: Resources, stuck: Sequence[CompactGraph] = ()) -> Contest:
+def weigh_phases(
+    model: ERGM, resources: Resources, stuck: Sequence[CompactGraph] = ()
+) -> WeighedPhases:
     """Find and weigh the phases. `stuck` holds the graphs of chains that have failed to agree."""
     rng, search = resources.rng, PhaseSearch(model, resources)
     start = sparse_start(model, rng)
     guesses = list(candidates(model, start, rng))
     if not guesses and not stuck:
-        return Contest()
+        return WeighedPhases()
     roams = bool(stuck) or any(guess.places for guess in guesses)
     for graph in [start, *stuck]:
         search.explore(graph)
     try:
         if overwhelming := _overwhelming(search, guesses):
-            return Contest([[as_graph(model.network, overwhelming.graph)]], [1.0])
+            return WeighedPhases([[as_graph(model.network, overwhelming.graph)]], [1.0])
         heavy = _closure(search, guesses)
-    except Fleeting:
-        return Contest([phase.starts for phase in search.weighty(search.phases)], None, roams)
+    except UnstablePhase:
+        return WeighedPhases([phase.starts for phase in search.weighty(search.phases)], None, roams)
     except TooLargeError as error:
         raise ConvergenceError(
             f"This model has a dense phase in which no chain can be started. {error} To explore "
@@ -189,10 +191,10 @@ def weigh_phases(model: ERGM, resources: Resources, stuck: Sequence[CompactGraph
         ) from error
     # Chains that are stuck in one phase may differ only in where its structure stands.
     if len(search.phases) == 1 and not (stuck and is_movable(model, heavy[0].graph, rng)):
-        return Contest(roams=roams)
+        return WeighedPhases(roams=roams)
     logs = np.array([phase.log_weight.value if len(heavy) > 1 else 0.0 for phase in heavy])
     shares = np.exp(logs - np.logaddexp.reduce(logs)).tolist()
-    return Contest([phase.starts for phase in heavy], shares, roams, heavy)
+    return WeighedPhases([phase.starts for phase in heavy], shares, roams, heavy)
 
 
 def _overwhelming(search: PhaseSearch, guesses: list[Candidate]) -> Candidate | None:

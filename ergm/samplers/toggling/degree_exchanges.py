@@ -9,8 +9,9 @@ from typing import Self
 
 import numpy as np
 
+from ergm.network.compiled_space import relist
 from ergm.network.graph import OUT
-from ergm.network.space import SampleSpace, relist
+from ergm.network.space import SampleSpace
 from ergm.runtime.compiling import Longs, Struct, helper, subroutine
 from ergm.runtime.compiling.machine import wide
 from ergm.samplers.toggling.graph_chain import ChainState

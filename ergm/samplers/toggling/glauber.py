@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from ergm.models.base import ERGM
-from ergm.network.space import relist
+from ergm.network.compiled_space import relist
 from ergm.runtime.checkpoint import Arrays
 from ergm.runtime.compiling import Ints, Struct, compiled, helper
 from ergm.runtime.compiling.machine import wide

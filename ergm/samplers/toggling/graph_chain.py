@@ -10,8 +10,8 @@ from numba import types
 
 from ergm.models.base import ERGM
 from ergm.network.compact import CompactGraph, EdgeList, as_graph
+from ergm.network.compiled_space import Space
 from ergm.network.graph import Graph
-from ergm.network.space import Space
 from ergm.runtime.checkpoint import Arrays
 from ergm.runtime.compiling import Address, helper
 from ergm.runtime.compiling.machine import caller, keep_scalar, pointer_to, shifted

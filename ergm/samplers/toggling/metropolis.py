@@ -10,30 +10,27 @@ import numpy as np
 
 from ergm.errors import InputError
 from ergm.models.base import ERGM
-from ergm.network.compact import CompactGraph, EdgeList
-from ergm.network.space import relist
-from ergm.runtime.checkpoint import Arrays
+from ergm.network.compact import EdgeList
+from ergm.network.compiled_space import relist
 from ergm.runtime.compiling import Longs, Struct, compiled, helper, isolated
 from ergm.runtime.compiling.machine import wide
 from ergm.samplers.base import Sampler, Starter
 from ergm.samplers.toggling.controls import Controls
 from ergm.samplers.toggling.degree_exchanges import DegreeExchanges, exchange_degrees
 from ergm.samplers.toggling.glauber import Scan, scan_list
-from ergm.samplers.toggling.graph_chain import ChainState, GraphChain, record
-from ergm.samplers.toggling.mixture import Mixture, draw, probability, surveyed_weights
+from ergm.samplers.toggling.graph_chain import ChainState, record
+from ergm.samplers.toggling.mixture import Mixture, draw, probability
 from ergm.samplers.toggling.prefetcher import LEAST_EDGES, Prefetcher, for_birth, for_death
-from ergm.samplers.toggling.proposals import Births, Proposal, TieNoTie, proposals_for
+from ergm.samplers.toggling.proposals import Proposal, TieNoTie, proposals_for
+from ergm.samplers.toggling.proposing_chain import DENSE, MANY_DYADS, SHORTEST_SWEEP, ProposingChain
 from ergm.samplers.toggling.removal_order import RemovalOrder
 from ergm.samplers.toggling.rewiring import MAX_TOGGLES, Rewiring, plan, plan_swap
 from ergm.samplers.toggling.running_statistics import is_below_exp
 from ergm.samplers.toggling.trails import Trails, follow_trails
 from ergm.samplers.valued.chain import ValuedChain
 
-_SHORTEST_SWEEP = 16
-# Persisting suits graphs with this share of dyads absent. With few dyads it could cycle.
+# Persisting suits graphs with this share of dyads absent.
 _SPARSE = 0.7
-_DENSE = 0.25
-_MANY_DYADS = 50
 _MANY_FULL = 0.8
 
 
@@ -108,35 +105,27 @@ class Moves(Struct):
     scan: Scan
 
 
-class MetropolisChain(GraphChain):
+class MetropolisChain(ProposingChain):
     """The chain of `Metropolis`."""
 
-    def __init__(
-        self,
-        model: ERGM,
-        births: Sequence[Births],
-        may_drop: bool,
-        may_scan: bool,
-        initial: CompactGraph,
-        rng: np.random.Generator,
-    ) -> None:
-        space = model.space
-        super().__init__(model, initial, rng, 1 if model.is_connected else MAX_TOGGLES)
-        self._births, self._may_drop, self._may_scan = births, may_drop, may_scan
-        readers = [*births, self.running.table, *vars(self.changes)["owners"]]
-        self._moves = Moves(
+    _controls_for: tuple[int, Any] = 0, None
+
+    def _most_toggles(self, model: ERGM) -> int:
+        return 1 if model.is_connected else MAX_TOGGLES
+
+    def _new_moves(self) -> Moves:
+        space = self.model.space
+        readers = [*self._births, self.running.table, *vars(self.changes)["owners"]]
+        return Moves(
             rewiring=Rewiring.of(space),
             order=RemovalOrder(),
             scan=Scan(),
             trails=Trails.of(space),
             exchanges=DegreeExchanges.of(space),
-            prefetcher=Prefetcher.of(model.n, readers, self.random),
+            prefetcher=Prefetcher.of(self.model.n, readers, self.random),
             removed=isolated(2 * MAX_TOGGLES, np.int64),
             added=isolated(2 * MAX_TOGGLES, np.int64),
         )
-        self._controls_for: tuple[int, Any] = 0, None
-        self._mix(np.ones(len(births)))
-        self._fit_moves_to_graph()
 
     @property
     def sweep_cost(self) -> float:
@@ -180,28 +169,13 @@ class MetropolisChain(GraphChain):
             self._controls_for = edges, controls
         return self._controls_for[1]
 
-    def tune(self) -> None:
-        super().tune()
-        self._fit_moves_to_graph()
-        if self._moves.rewirings_end == 1 or len(self._births) == 1 or self._moves.scan.per_sweep:
-            return
-        if (weights := surveyed_weights(self, self._births)) is not None:
-            self._mix(weights + (0 if self._may_drop else 0.05))
-
-    def state(self) -> Arrays:
-        return super().state() | self._moves.numbers() | {"weights": self._weights}
-
-    def restore(self, state: Arrays) -> None:
-        super().restore(state)
-        self._mix(state["weights"])
-        self._moves.set_numbers(state)
-
-    def _mix(self, weights: np.ndarray) -> None:
-        self._weights, self._moves.mixture = weights, Mixture.of(self._births, weights)
+    @property
+    def _has_births(self) -> bool:
+        return self._moves.rewirings_end < 1 and not self._moves.scan.per_sweep
 
     def _fit_moves_to_graph(self) -> None:
         space, moves = self.model.space, self._moves
-        fewest = max(_SHORTEST_SWEEP, min(self.model.n // 2, space.free_count))
+        fewest = max(SHORTEST_SWEEP, min(self.model.n // 2, space.free_count))
         moves.per_sweep = max(self.graph.free_count(), fewest)
         moves.prefetcher.active = self.graph.free_count() >= LEAST_EDGES and not self.graph.words
         rewirings = self._rewiring_share()
@@ -213,7 +187,7 @@ class MetropolisChain(GraphChain):
         moves.exchanges.fit(moves.per_sweep)
         plain = not (rewirings or space.needs_trails)
         scans = self._may_scan and plain and not space.has_one_size
-        scans &= self.graph.free_count() > _DENSE * space.free_count
+        scans &= self.graph.free_count() > DENSE * space.free_count
         # Such a sweep renews about as much, and takes as long, as one of proposals.
         moves.scan.per_sweep = scans * min(2 * moves.per_sweep, space.free_count)
         moves.scan.count = space.free_count
@@ -224,7 +198,7 @@ class MetropolisChain(GraphChain):
             return
         # Births that hit an existing edge are wasted, so dense graphs need more of them.
         absent = 1 - self.graph.free_count() / (space.free_count + 1)
-        moves.persists = not rewirings and absent > _SPARSE and space.free_count > _MANY_DYADS
+        moves.persists = not rewirings and absent > _SPARSE and space.free_count > MANY_DYADS
         moves.deaths_per_birth = 1.0 if moves.persists else max(absent, 0.1)
         births = (1 - rewirings) / (1 + moves.deaths_per_birth)
         moves.deaths_start = moves.births_end = rewirings + births
@@ -243,7 +217,7 @@ class MetropolisChain(GraphChain):
         # Under upper bounds alone, births and deaths do well until many nodes are full.
         full = (EdgeList(space.network, self.edges()).degrees() == space.upper).any(axis=0)
         # In a tiny space, a few full nodes can bar the way between whole kinds of graph.
-        many = _MANY_FULL if space.free_count > _MANY_DYADS else _MANY_FULL / 2
+        many = _MANY_FULL if space.free_count > MANY_DYADS else _MANY_FULL / 2
         return 0.0 if space.lower is None and full.mean() < many else 0.2
 
 

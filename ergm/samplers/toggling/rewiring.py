@@ -12,8 +12,9 @@ from typing import Self
 
 import numpy as np
 
+from ergm.network.compiled_space import Space
 from ergm.network.graph import Graph
-from ergm.network.space import SampleSpace, Space
+from ergm.network.space import SampleSpace
 from ergm.runtime.compiling import Ints, Longs, Struct, helper
 from ergm.runtime.compiling.machine import high_product, shifted, wide
 from ergm.runtime.streams import Random

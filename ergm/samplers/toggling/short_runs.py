@@ -10,7 +10,8 @@ from ergm.models.base import ERGM
 from ergm.models.bound import at_parameters, on_space
 from ergm.models.valued.existence import lawless
 from ergm.network.compact import CompactGraph, EdgeList, as_graph
-from ergm.network.space import SampleSpace, relist
+from ergm.network.compiled_space import relist
+from ergm.network.space import SampleSpace
 from ergm.numerics import finite_part
 from ergm.runtime.checkpoint import Arrays
 from ergm.runtime.compiling import Floats, Ints, Longs, Struct, compiled, helper

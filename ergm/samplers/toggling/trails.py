@@ -13,8 +13,9 @@ from typing import Self
 import numpy as np
 
 from ergm.network.compact import EdgeList
+from ergm.network.compiled_space import Space, relist
 from ergm.network.graph import Graph
-from ergm.network.space import SampleSpace, Space, relist
+from ergm.network.space import SampleSpace
 from ergm.runtime.compiling import Longs, Struct, helper, subroutine
 from ergm.runtime.compiling.machine import wide
 from ergm.samplers.toggling.graph_chain import ChainState

@@ -7,7 +7,6 @@ revisions are by slice sampling (Neal, 2003), which finds each tie's own scale.
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,23 +16,20 @@ from ergm.models.base import ERGM
 from ergm.models.valued.existence import divergence
 from ergm.models.valued.laws import ROUGH, DyadLaws
 from ergm.network.compact import CompactGraph, as_graph
-from ergm.network.references import LARGEST_VALUE, Measure
-from ergm.network.space import relist
+from ergm.network.compiled_space import relist
+from ergm.network.references import LARGEST_VALUE, Measure, Reference
 from ergm.runtime.checkpoint import Arrays
 from ergm.runtime.compiling import Ints, Struct, compiled, helper, subroutine
 from ergm.runtime.compiling.machine import wide
 from ergm.samplers.running.runner import Runaway
-from ergm.samplers.toggling.graph_chain import ChainState, GraphChain, record
-from ergm.samplers.toggling.mixture import Mixture, draw, probability, surveyed_weights
-from ergm.samplers.toggling.proposals import Births
+from ergm.samplers.toggling.graph_chain import ChainState, record
+from ergm.samplers.toggling.mixture import Mixture, draw, probability
+from ergm.samplers.toggling.proposing_chain import DENSE, MANY_DYADS, SHORTEST_SWEEP, ProposingChain
 from ergm.samplers.toggling.removal_order import RemovalOrder
 from ergm.samplers.toggling.running_statistics import is_below_exp
 from ergm.samplers.valued.controls import MOST_VALUES, ValueControls
 from ergm.samplers.valued.histogram import Histogram
 
-_SHORTEST_SWEEP, _DENSE = 16, 0.25
-# With fewer, a chain that persists could cycle.
-_MANY_DYADS = 50
 _SURVEYED_DYADS, _SURVEYED_VALUES = 48, 384
 _COST_OF_A_MOVE, _COST_OF_A_SLICE = 1.7, 8
 # In a scan, the chance that a tie is offered 0 and not another value.
@@ -64,28 +60,25 @@ class ValueMoves(Struct):
     width: float
 
 
-class ValuedChain(GraphChain):
-    """It takes the arguments of `MetropolisChain`."""
+class ValuedChain(ProposingChain):
+    """The chain of `Metropolis` on valued ties."""
 
-    def __init__(
-        self,
-        model: ERGM,
-        births: Sequence[Births],
-        may_drop: bool,
-        may_scan: bool,
-        initial: CompactGraph,
-        rng: np.random.Generator,
-    ) -> None:
-        assert model.network.reference is not None
-        super().__init__(model, _without_gaps(model, initial), rng, most_toggles=MOST_VALUES)
-        self._reference = model.network.reference
-        self._lawful: ERGM | None = None
-        self._births, self._may_drop, self._may_scan = births, may_drop, may_scan
-        self._moves = ValueMoves(
-            measure=self._reference.compiled, deaths=RemovalOrder(), revisions=RemovalOrder()
-        )
-        self._mix(np.ones(len(births)))
-        self._fit_moves_to_graph()
+    _lawful: ERGM | None = None
+
+    def _start_at(self, model: ERGM, initial: CompactGraph) -> CompactGraph:
+        return _without_gaps(model, initial)
+
+    def _most_toggles(self, model: ERGM) -> int:
+        return MOST_VALUES
+
+    def _new_moves(self) -> ValueMoves:
+        measure = self._reference.compiled
+        return ValueMoves(measure=measure, deaths=RemovalOrder(), revisions=RemovalOrder())
+
+    @property
+    def _reference(self) -> Reference:
+        assert self.model.network.reference is not None
+        return self.model.network.reference
 
     @property
     def sweep_cost(self) -> float:
@@ -120,40 +113,30 @@ class ValuedChain(GraphChain):
         self._lawful = self.model
         self.graph.run(fill_values, *self.kernel_arguments, trace, thin)
 
-    def tune(self) -> None:
-        super().tune()
-        self._fit_moves_to_graph()
-        if len(self._births) == 1 or self._moves.scanned:
-            return
-        if (weights := surveyed_weights(self, self._births)) is not None:
-            self._mix(weights + (0 if self._may_drop else 0.05))
+    @property
+    def _has_births(self) -> bool:
+        return not self._moves.scanned
 
     def state(self) -> Arrays:
         histogram = self._moves.histogram
-        arrays = {"weights": self._weights, "ends": histogram.ends, "levels": histogram.levels}
-        return super().state() | self._moves.numbers() | arrays | self._common
+        return super().state() | {"ends": histogram.ends, "levels": histogram.levels} | self._common
 
     def restore(self, state: Arrays) -> None:
         super().restore(state)
-        self._mix(state["weights"])
         discrete = self._reference.discrete
         self._moves.histogram = Histogram.of(state["ends"], state["levels"], discrete)
-        self._moves.set_numbers(state)
         self._sum_over(state["common"], int(state["controlled_ties"]))
 
     def _sum_over(self, values: np.ndarray, ties: int) -> None:
         self._common = {"common": values, "controlled_ties": ties}
         self._controls = ValueControls.of(self.model.space, ties, values, self._reference)
 
-    def _mix(self, weights: np.ndarray) -> None:
-        self._weights, self._moves.mixture = weights, Mixture.of(self._births, weights)
-
     def _fit_moves_to_graph(self) -> None:
         space, moves, reference = self.model.space, self._moves, self._reference
         ties = self.graph.free_count()
-        dense = ties > (_DENSE if self._may_scan else 2 * _DENSE) * space.free_count
+        dense = ties > (DENSE if self._may_scan else 2 * DENSE) * space.free_count
         moves.scanned = space.free_count * (dense or not reference.has_zeros)
-        moves.per_sweep = max(4 * ties // 3, _SHORTEST_SWEEP, min(self.model.n, space.free_count))
+        moves.per_sweep = max(4 * ties // 3, SHORTEST_SWEEP, min(self.model.n, space.free_count))
         values = self._likely_values()
         for order in moves.deaths, moves.revisions:
             order.length = 0  # The list has just been rewritten, so it must be shuffled again.
@@ -163,7 +146,7 @@ class ValuedChain(GraphChain):
         distinct, counts = np.unique(values, return_counts=True)
         is_wide = len(distinct) > MOST_VALUES
         self._sum_over(distinct[(counts > 1) & (not is_wide)], ties)
-        moves.revising, moves.persists = 0.4 if is_wide else 0.25, space.free_count > _MANY_DYADS
+        moves.revising, moves.persists = 0.4 if is_wide else 0.25, space.free_count > MANY_DYADS
         moves.slices = 0.5 if is_wide else 0.0 if covered else 0.02
         moves.width = 2 * np.ptp(values) + (4 if reference.discrete else 0) or np.abs(values).max()
 
