@@ -35,6 +35,7 @@ lazy from ergm.models.two_star.model import TwoStarModel
 lazy from ergm.network.egos import EgoSample
 lazy from ergm.network.layers import Layers, read_layers
 lazy from ergm.network.series import NetSeries, read_series
+lazy from ergm.plots.report import report
 lazy from ergm.reading.groups import read_networks
 lazy from ergm.reading.networks import read_network
 lazy from ergm.samplers.annealing import anneal

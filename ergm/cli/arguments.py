@@ -72,9 +72,21 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         settings["formatter_class"] = argparse.RawDescriptionHelpFormatter
         super().__init__(allow_abbrev=False, **settings)
+        self.register("action", None, _Once)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"ergm: error: {message}\nSee '{self.prog} --help'.\n")
+
+
+class _Once(argparse.Action):
+    """Stores a value. argparse would let a second one replace it in silence."""
+
+    def __call__(self, parser: Any, arguments: Any, value: Any, option: Any = None) -> None:
+        seen = vars(arguments).setdefault("given_options", set())
+        if option and option in seen:
+            parser.error(f"{option} is given twice. Keep one.")
+        seen.add(option)
+        setattr(arguments, self.dest, value)
 
 
 class _AddCovariate(argparse.Action):
@@ -112,7 +124,11 @@ def parse(words: list[str]) -> argparse.Namespace:
         known = re.findall(r"--[a-z-]+", parser.format_help())
         parser.error(f"There is no option {unknown[0]}.{suggestion(unknown[0], known)}")
     if unknown:
-        parser.error(f"{unknown[0].strip()!r} is one argument too many. Put a formula in quotes.")
+        parser.error(
+            f"{unknown[0].strip()!r} is one argument too many. Put a formula in quotes, "
+            "and name further files with --wave or --layer."
+        )
+    arguments.sheet = arguments.sheets[0] if len(arguments.sheets or ()) == 1 else None
     return arguments
 
 
@@ -342,7 +358,8 @@ def _add_reading(group: Any) -> None:
     add("--separator", metavar="CHARACTER", type=_separator, help="between cells, or 'tab'")
     add("--decimal", metavar="MARK", choices=(".", ","), help="'.' or ','")
     add("--encoding", metavar="NAME", help="of text files, such as shift_jis")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook, or the R object, with the ties")
+    text = "the sheet of a workbook, or the R object, with the ties; one for each layer or wave"
+    add("--sheet", dest="sheets", metavar="NAME", action="append", help=text)
     add("--nodes-sheet", metavar="NAME", help="the one with the nodes")
     add(
         "--na",

@@ -10,13 +10,13 @@ import ergm
 from ergm.cli.arguments import SAMPLERS, TABLE_OPTIONS
 from ergm.cli.destinations import write_picture
 from ergm.cli.evolving import evolve
-from ergm.cli.printing import Blocks, Record, show
+from ergm.cli.printing import Record, show
 from ergm.cli.report import origin_of, write_report
 from ergm.cli.session import Session
 from ergm.cli.subjects import fit_of, model_of, network_of, refuse_unused
 from ergm.cli.wording import with_flags
 from ergm.errors import ErgmError
-from ergm.reporting.tables import Table, decimals, distinct, number
+from ergm.reporting.tables import Blocks, Table, decimals, distinct, number
 lazy from ergm.diagnostics.gof import GoodnessOfFit
 
 
@@ -38,7 +38,7 @@ def fit(session: Session) -> None:
         session.announce_seed()
     table = fitted.summary(**session.given(*TABLE_OPTIONS))
     document = {**_fit_document(fitted, table.table), "seed": session.seed}
-    show(session, Blocks.of(table), document["coefficients"], document)
+    show(session, Blocks.of(table, with_flags), document["coefficients"], document)
     if origin:
         goodness = None
         try:
@@ -61,7 +61,7 @@ def gof(session: Session) -> None:
     document = {"features": tables, "notes": goodness.notes, "seed": session.seed}
     if goodness.by_network:
         document["networks"] = _records(goodness.networks, "network")
-    show(session, Blocks.of(goodness), rows, document)
+    show(session, Blocks.of(goodness, with_flags), rows, document)
     if origin:
         write_report(session, origin, fitted, goodness)
 

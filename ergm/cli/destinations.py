@@ -1,17 +1,14 @@
 """The files that a command writes: checked before the work, and written whole after it."""
 
-import io
 import os
 import tempfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ergm.cli.session import Session
 from ergm.cli.wording import flag
 from ergm.errors import InputError, listing
-from ergm.plots.canvas import pyplot
+from ergm.plots.canvas import picture, pyplot
 from ergm.runtime.files import explained, replacing
 
 _PICTURES = ".png", ".pdf", ".svg"
@@ -32,14 +29,6 @@ def check_destinations(session: Session) -> None:
         _require_writable(path, request, folder=name == "graphs")
     if outputs.keys() & {"report", "plot"}:
         pyplot().switch_backend("agg")
-
-
-def picture(axes: Any, kind: str = "png") -> bytes:
-    """The figure that holds these axes, as the contents of a file. The figure is closed."""
-    figure, contents = np.ravel(axes)[0].figure, io.BytesIO()
-    figure.savefig(contents, format=kind, dpi=150)
-    pyplot().close(figure)
-    return contents.getvalue()
 
 
 def write_picture(session: Session, axes: Any) -> None:

@@ -4,10 +4,10 @@ import io
 
 import ergm
 from ergm.cli.destinations import write, write_picture
-from ergm.cli.printing import Blocks, show, write_csv
+from ergm.cli.printing import show, write_csv
 from ergm.cli.session import Session
 from ergm.cli.subjects import model_of
-from ergm.reporting.tables import Table, distinct, number
+from ergm.reporting.tables import Blocks, Table, distinct, number
 
 _STEPS_SHOWN = 10
 

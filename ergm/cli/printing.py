@@ -8,28 +8,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import attrs
-
 from ergm.cli.session import Session
-from ergm.cli.wording import printable, with_flags
-from ergm.reporting.tables import Report, Table
+from ergm.cli.wording import printable
+from ergm.reporting.tables import Blocks
 
 Record = Mapping[str, Any]
-
-
-@attrs.frozen(repr=False)
-class Blocks(Report):
-    """Tables and paragraphs, in which advice names flags and not keyword arguments."""
-
-    blocks: Sequence[Table | str]
-
-    @classmethod
-    def of(cls, report: Report) -> Blocks:
-        """One of the library's reports."""
-        return cls(report._blocks())
-
-    def _blocks(self) -> Sequence[Table | str]:
-        return [each if isinstance(each, Table) else with_flags(each) for each in self.blocks]
 
 
 def show(session: Session, text: Blocks, rows: Sequence[Record], document: Record) -> None:

@@ -26,12 +26,13 @@ lazy from ergm.reading.groups import read_groups
 lazy from ergm.reading.networks import read_ties
 lazy from ergm.reading.relations import read_relations
 lazy from ergm.reading.waves import read_waves
-lazy from ergm.statistics.inputs import reads_layers
+lazy from ergm.statistics.inputs import nested, reads_layers
+lazy from ergm.statistics.networks import N
 lazy from ergm.statistics.response import Response
 lazy from ergm.statistics.transitions import is_temporal
 lazy from ergm.statistics.vocabulary import as_statistics
 
-_READING = *READING_OPTIONS, "reference", "wave", "by", "layer", "undirected_layer"
+_READING = *READING_OPTIONS, "reference", "wave", "by", "layer", "undirected_layer", "sheets"
 _SUMMARIES = "targets", "duration", "population"
 _FITTING = (
     "method",
@@ -56,6 +57,14 @@ def network_of(session: Session) -> Network:
     if arguments.layer or reads_layers(as_statistics(arguments.formula)):
         return _layers_of(session)
     refuse_unused(session, ["undirected_layer"], "on one relation")
+    if len(arguments.sheets or ()) > 1:
+        raise InputError(
+            "Several sheets are layers or waves, and the formula has no term for those."
+        )
+    if arguments.by is None and any(
+        isinstance(x, N) for x in nested(as_statistics(arguments.formula))
+    ):
+        raise InputError("N is for many networks. Name the column that tells them apart with --by.")
     response = _response_of(session)
     options = session.given(*READING_OPTIONS) | {"response": response.name}
     if arguments.by is not None:
@@ -69,12 +78,22 @@ def network_of(session: Session) -> Network:
 def _layers_of(session: Session) -> Network:
     arguments, options = session.arguments, session.given(*READING_OPTIONS)
     refuse_unused(session, ["response", "reference", "by"], "on layers")
-    source = [arguments.input, *arguments.layer] if arguments.layer else arguments.input
+    source = _sources(session, arguments.layer)
     found = read_relations(
         source, dict.fromkeys(arguments.undirected_layer or (), False), **options
     )
     session.describe(found.description)
     return joined_layers(dict(zip(found.names, map(from_ties, found.parts))))
+
+
+def _sources(session: Session, further: list[str] | None) -> Any:
+    """The one file of a series or of layers; or each of their files, or each sheet by its name."""
+    first, sheets = session.arguments.input, session.arguments.sheets or []
+    if len(sheets) < 2:
+        return [first, *further] if further else first
+    if further or len(set(sheets)) < len(sheets):
+        raise InputError("Give several files, or different sheets of one file, but not both.")
+    return {name: (first, {"sheet": name}) for name in sheets}
 
 
 def _is_temporal(session: Session) -> bool:
@@ -85,7 +104,8 @@ def _series_of(session: Session) -> Network:
     arguments, options = session.arguments, session.given(*READING_OPTIONS)
     refuse_unused(session, ["response", "reference"], "on a series, whose ties are binary")
     refuse_unused(session, ["by", "layer", "undirected_layer"], "on a series")
-    source = [arguments.input, *arguments.wave] if arguments.wave else arguments.input
+    source = _sources(session, arguments.wave)
+    source = list(source.values()) if isinstance(source, dict) else source
     found = read_waves(source, options.pop("time", None), **options)
     session.describe(found.description)
     return ergm.NetSeries([from_ties(wave) for wave in found.waves], found.times).joined

@@ -25,6 +25,10 @@ _ADVICE = {
     "Pass ergm.Layers({...}) as the network, or read one with ergm.read_layers.": (
         "Give a list with a column of relations, or further files with --layer."
     ),
+    "use ergm.read_layers.": "use terms such as L(~edges, ~name).",
+    "use ergm.read_series.": "use terms such as Form(~edges).",
+    "ergm.read_networks with by=": "--by ",
+    "or give a file for each.": "or give further files with --layer.",
     "or use ergm.read_network.": "or leave out the terms on layers.",
     "alter_ties to EgoSample": "--alter-ties",
     "compute_log_likelihood()": "--log-likelihood",
@@ -53,9 +57,9 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def flag(name: str) -> str:
     """The flag for a keyword argument."""
-    return "--" + name.replace("_", "-").replace("covariates", "covariate").replace(
-        "labels", "label"
-    )
+    return "--" + name.replace("_", "-").replace("sheets", "sheet").replace(
+        "covariates", "covariate"
+    ).replace("labels", "label")
 
 
 def with_flags(message: str) -> str:

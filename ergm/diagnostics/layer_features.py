@@ -18,9 +18,10 @@ def layer_features(network: Network, rng: np.random.Generator) -> dict[str, Feat
         nodes = layout.layer(number)
         for name, feature in structural_features(nodes, rng).items():
             measure = partial(_in_layer, layout, number, nodes, feature)
-            title = f"{feature.title}, in {layer.name}"
+            title = f"{layer.name}: {feature.title}"
             features[f"{layer.name}.{name}"] = attrs.evolve(feature, title=title, measure=measure)
-    overlap = Feature("Dyads by the layers in which they are tied", partial(_overlap, layout))
+    note = "In the overlap, an undirected tie counts in both directions." * network.is_mixed
+    overlap = Feature("Dyads by their tied layers", partial(_overlap, layout), note=note)
     return features | {"overlap": overlap}
 
 

@@ -57,7 +57,7 @@ class NetworkFit:
             [
                 str(key),
                 name,
-                number(value, 5),
+                decimals(value, 0) if value.is_integer() else number(value, 5),
                 number(mean, 4),
                 decimals(z),
                 decimals(p, 3),

@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Self
 
 import attrs
@@ -33,12 +34,13 @@ class NetworkVariables:
         """Graph attributes, node attributes that are constant in each network, and the size."""
         columns: dict[Any, list[Any]] = {}
         for name in networks[0].attributes:
-            if all(_is_constant(each.attributes.get(name, [None])) for each in networks):
-                columns[name] = [plain(each.attributes[name][0]) for each in networks]
+            found = (set(map(plain, each.attributes.get(name, ()))) - {None} for each in networks)
+            if len(values := list(takewhile(lambda own: len(own) < 2, found))) == len(networks):
+                columns[name] = [next(iter(own), None) for own in values]
         for name in dict.fromkeys(name for each in networks for name in each.graph_attributes):
-            values = [plain(each.graph_attributes.get(name)) for each in networks]
-            if any(value is not None for value in values):
-                columns[name] = values
+            column = [plain(each.graph_attributes.get(name)) for each in networks]
+            if any(value is not None for value in column):
+                columns[name] = column
         names = keys or [x.graph_attributes.get("name") or k for k, x in enumerate(networks, 1)]
         columns = {"n": [each.actor_count for each in networks]} | columns
         columns[".NetworkID"] = list(range(1, len(networks) + 1))
@@ -58,10 +60,5 @@ class NetworkVariables:
 def plain(value: Any) -> Any:
     """A text, number or truth value as Python's own; None for anything else."""
     if isinstance(value, str | numbers.Real | np.bool_) and value == value:
-        return np.asarray(value).item()
+        return value.item() if isinstance(value, np.generic) else value
     return None
-
-
-def _is_constant(column: Sequence[Any]) -> bool:
-    first = plain(column[0])
-    return first is not None and all(plain(value) == first for value in column)

@@ -1,5 +1,6 @@
 """What all plots share: axes, colours and labels."""
 
+import io
 import math
 from typing import Any
 
@@ -70,6 +71,14 @@ def shared_legend(
         figure.legend(handles, labels, **place, **style)
     else:
         axes[0].legend(handles, labels, fontsize="small", **style)
+
+
+def picture(axes: Any, kind: str = "png") -> bytes:
+    """The figure that holds these axes, as the contents of a file. The figure is closed."""
+    figure, contents = np.ravel(axes)[0].figure, io.BytesIO()
+    figure.savefig(contents, format=kind, dpi=150)
+    pyplot().close(figure)
+    return contents.getvalue()
 
 
 def literal(label: object) -> str:

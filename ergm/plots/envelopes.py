@@ -52,7 +52,9 @@ def gof(
             entries = _distribution(ax, table)
         else:
             entries = _standardized(ax, table, result.simulated(name).std().to_numpy())
-        ax.set_title(literal(result.features[name].title), fontsize="medium")
+        ax.set_title(
+            "\n".join(map(literal, result.features[name].title.split(": ", 1))), fontsize="medium"
+        )
     shared_legend(used, entries, own_figure=axes is None)
     return used
 

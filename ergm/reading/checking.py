@@ -1,5 +1,6 @@
 """From ties as they are listed to a network that a model can have."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,7 +63,7 @@ class CheckedTies:
             counts.append(counted(self.unobserved.sum(), "unobserved dyad"))
         if fixed := ties.graph_attributes.get(FIXED_DYADS):
             counts.append(counted(len(fixed), "fixed dyad"))
-        remarks += _differing_in_case(ties.labels)
+        remarks += differing_in_case(ties.labels)
         origin = (
             ties.origin.replace("The ", "the ", 1) if ties.origin[:4] == "The " else ties.origin
         )
@@ -166,9 +167,11 @@ def _fill(records: list[dict[str, Any]], columns: dict[str, list[Any]]) -> list[
     return records
 
 
-def _differing_in_case(labels: Sequence[Any]) -> list[str]:
+def differing_in_case(labels: Sequence[Any]) -> list[str]:
+    """A remark on two labels that differ only by the case or the width of their letters."""
     spellings: dict[str, Any] = {}
     for label in labels:
-        if (other := spellings.setdefault(str(label).casefold(), label)) != label:
+        spelling = unicodedata.normalize("NFKC", str(label)).casefold()
+        if (other := spellings.setdefault(spelling, label)) != label:
             return [f"{other!r} and {label!r} are different nodes"]
     return []

@@ -141,7 +141,9 @@ def read_ties(data: Any, /, **settings: Any) -> CheckedTies:
 
 def node_table(data: Any, options: Options) -> Sheet | None:
     """The cells of the table of nodes, if there is one."""
-    nodes = data if options.nodes is None and options.nodes_sheet is not None else options.nodes
+    nodes = options.nodes
+    if nodes is None and (options.nodes_sheet is not None or sources.holds_nodes(data)):
+        nodes = data
     return None if nodes is None else sources.node_sheet(nodes, options)
 
 

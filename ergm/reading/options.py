@@ -1,6 +1,6 @@
 """What the user can say about a network's data."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -11,6 +11,14 @@ from ergm.spelling import key
 NA_WORDS = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"])
 LAYOUTS = "edges", "nominations", "matrix"
 RULES = "sum", "mean", "min", "max", "first", "last"
+
+
+class SeveralParts(InputError):
+    """A file holds several sheets or relations, and the `option` has chosen none of the `names`."""
+
+    def __init__(self, message: str, option: str = "", names: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.option, self.names = option, names
 
 
 def _several(given: Any) -> tuple[Any, ...]:

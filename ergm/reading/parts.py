@@ -10,7 +10,7 @@ import numpy as np
 from ergm.errors import InputError, listing
 from ergm.reading import sources
 from ergm.reading.cells.sheets import Sheet
-from ergm.reading.checking import CheckedTies
+from ergm.reading.checking import CheckedTies, differing_in_case
 from ergm.reading.networks import settled
 from ergm.reading.node_tables import add_nodes, nodes_of_time
 from ergm.reading.options import READING_OPTIONS, Options
@@ -94,6 +94,7 @@ def described(parts: Sequence[CheckedTies], what: str) -> str:
     edges = listing((int((~part.unobserved).sum()) for part in parts), 8)
     kinds = [part.kind for part in parts]
     remarks = list(dict.fromkeys(chain.from_iterable(part.ties.remarks for part in parts)))
+    remarks[:0] = differing_in_case([label for part in parts for label in part.ties.labels])
     return (
         f"Read {origins.replace('The ', 'the ', 1)}: {what}; {nodes} nodes; {edges} edges; "
         f"{', '.join(kinds if len(set(kinds)) > 1 else kinds[:1])}"

@@ -7,11 +7,12 @@ from typing import Any
 import attrs
 
 from ergm.errors import InputError, TooLargeError, listing, repeats
+from ergm.reading.cells.sheets import plain
 from ergm.reading.checking import CheckedTies
 from ergm.reading.networks import listed_ties, node_table
-from ergm.reading.options import Options
+from ergm.reading.options import Options, SeveralParts
 from ergm.reading.parts import Part, checked_parts, described, options_for, with_options
-from ergm.reading.selection import SeveralParts, relations_in, select
+from ergm.reading.selection import relations_in, select
 from ergm.reading.sources import is_path
 from ergm.reading.ties import counted
 from ergm.runtime.memory import collector_paused
@@ -67,7 +68,7 @@ def _named(given: Any) -> dict[str, Any]:
         Path(x).name.partition(".")[0] if is_path(x) else str(k) for k, x in enumerate(sources, 1)
     ]
     if twice := repeats(names):
-        raise InputError(f"Several files are named {listing(twice)}. Name each layer in a dict.")
+        raise InputError(f"Several files are named {listing(twice)}. Give each its own name.")
     return dict(zip(names, given))
 
 
@@ -98,6 +99,10 @@ def _of_one(source: Any, options: Options) -> dict[str, Part]:
             names = relations_in(whole)
         except SeveralParts as found:  # The format keeps them apart, and its reader chooses one.
             names = list(found.names)
+            if found.option == "sheet":
+                of_nodes = plain(options.nodes_sheet or "nodes")
+                sheets = {x: (source, {"sheet": x}) for x in names if plain(x) != of_nodes}
+                return _of_each(sheets, options)
     _require_few(len(names))
     parts = {}
     for name in names:

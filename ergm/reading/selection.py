@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ergm.errors import InputError, listing
-from ergm.reading.options import Options
+from ergm.reading.options import Options, SeveralParts
 from ergm.reading.spells import Spells, moment, spell
 from ergm.reading.ties import Ties
 from ergm.spelling import folded, key
@@ -36,22 +36,16 @@ def role_of(heading: str) -> str | None:
     return None
 
 
-class SeveralParts(InputError):
-    """A file holds several relations or networks, with these `names`, and none was chosen."""
-
-    names: Sequence[Any] = ()
-
-
 def choose_parts(origin: str, names: Sequence[Any], options: Options, what: str) -> list[int]:
     """Which of a file's matrices, relations or networks to read, by name or by number from 1."""
     wanted = options.relation or options.time
     if not wanted and len(names) > 1:
-        error = SeveralParts(
+        raise SeveralParts(
             f"{origin} holds the {what} {listing(names, 10)}. Choose one, as in "
-            f"relation={names[0]!r}."
+            f"relation={names[0]!r}.",
+            "relation",
+            names,
         )
-        error.names = names
-        raise error
     spelled = [_spelled(name) for name in names]
     if not wanted or _is_all(wanted, spelled):
         return list(range(len(names)))
@@ -173,12 +167,16 @@ def _select_by_column(ties: Ties, name: str, wanted: Sequence[Any], option: str)
                 )
         ties.keep(np.flatnonzero(rows_of(column, wanted)))
     elif len(values) > 1 and not _is_all(wanted, []):
+        together = f"ergm.read_networks with by={name!r}"
+        if role := role_of(name):
+            together = "ergm.read_series" if role == "time" else "ergm.read_layers"
         several = "waves or times" if option == "time" else "relations"
         first = values[0] if isinstance(values[0], int | float) else str(values[0])
         example, merged = ([*wanted, each] if wanted else each for each in (first, "all"))
         raise InputError(
             f"{ties.origin} seems to hold several {several}: {name!r} is {listing(values)}. Choose "
-            f"one, as in {option}={example!r}, or merge them with {option}={merged!r}."
+            f"one, as in {option}={example!r}, or merge them with {option}={merged!r}. "
+            f"To model them together, use {together}."
         )
 
 

@@ -61,6 +61,12 @@ def interpret(source: Any, options: Options, listed: Set[Hashable]) -> Ties | Ma
     )
 
 
+def holds_nodes(source: Any) -> bool:
+    """Whether it is a workbook that has a sheet for the nodes."""
+    is_book = is_path(source) and suffix_of(as_path(source)) in workbooks.SUFFIXES
+    return is_book and workbooks.has_sheet_of_nodes(as_path(source))
+
+
 def node_sheet(source: Any, options: Options) -> Sheet:
     """The cells of a node table."""
     if is_a(source, "pandas", "DataFrame"):

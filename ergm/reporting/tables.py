@@ -236,3 +236,18 @@ def _on_points(cells: Sequence[str]) -> list[str]:
     return [
         cell + " " * (0 if tail is None else longest - tail) for cell, tail in zip(cells, tails)
     ]
+
+
+@attrs.frozen(repr=False)
+class Blocks(Report):
+    """Any tables and paragraphs."""
+
+    blocks: Sequence[Table | str]
+
+    @classmethod
+    def of(cls, report: Report, reword: Callable[[str], str]) -> Blocks:
+        """Those of a report, with its paragraphs reworded."""
+        return cls([each if isinstance(each, Table) else reword(each) for each in report._blocks()])
+
+    def _blocks(self) -> Sequence[Table | str]:
+        return self.blocks

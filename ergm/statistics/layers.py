@@ -38,7 +38,12 @@ def over_layers(statistic: Statistic, logics: Sequence[Logic], network: Network)
     terms = []
     for logic in logics:
         view = layer_view(logic, network)
-        inner = in_each(statistic, view.network).term
+        try:
+            inner = in_each(statistic, view.network).term
+        except InputError as error:
+            raise InputError(
+                f"In the layer {logic.text}: {error}" if logic.text else str(error)
+            ) from None
         terms.append(attrs.evolve(view.term(inner), names=inner.names))
     if len(names := {term.names for term in terms}) > 1:
         raise InputError(

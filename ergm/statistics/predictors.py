@@ -145,7 +145,8 @@ def _values(expression: Expression, variables: Variables) -> Sequence[Any]:
     for name in {str(each.children[0]).strip("`") for each in names} - {*variables, *CONSTANTS}:
         raise InputError(
             f"There is no variable {name!r}.{suggestion(name, variables)} There are "
-            f"{listing(variables, 10)}; to add one, give every graph an attribute of that name."
+            f"{listing(variables, 10)}; to add one, give every graph an attribute of that name. "
+            "A node attribute serves in N only if it does not vary within a network."
         )
     first, *others = columns(Network(range(_count(variables)), attributes=variables), expression)
     if others or any(map(is_missing, first.values)):

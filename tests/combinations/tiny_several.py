@@ -35,7 +35,7 @@ import ergm
 
 #: For each kind: the sizes of the networks, and the number of layers of each.
 SHAPES = {
-    "undirected": [((3, 4, 4), 1), ((4, 5), 1), ((4,), 2), ((3,), 3), ((3, 3), 2)],
+    "undirected": [((3, 4, 4), 1), ((3, 5), 1), ((4,), 2), ((3,), 3), ((3, 3), 2)],
     "directed": [((3, 3), 1), ((2, 3, 3), 1), ((3,), 2), ((2, 2), 3)],
     "two-mode": [((4, 5, 4), 1), ((5,), 2)],
 }

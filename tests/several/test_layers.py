@@ -194,6 +194,12 @@ def test_one_pair_of_each_type_gives_the_fit_of_all_pairs(kind, monkeypatch):
     assert by_type.log_likelihood == pytest.approx(by_pair.log_likelihood)
 
 
+def test_a_layer_without_a_term_for_its_density_gets_a_note():
+    layers, formula = random_layers([0, 0]), "L(~edges, ~p) + L(~edges, ~p & q)"
+    assert "Add L(~edges, ~q)" in ergm.fit(layers, formula).notes[0]
+    assert not ergm.fit(layers, formula + " + edges").notes
+
+
 def test_layers_that_exclude_each_other_get_an_infinite_coefficient():
     likes = nx.gnp_random_graph(15, 0.3, 1, directed=True)
     dislikes = nx.difference(nx.gnp_random_graph(15, 0.3, 2, directed=True), likes)

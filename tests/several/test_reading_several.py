@@ -128,3 +128,50 @@ def test_the_command_line_checks_each_of_many_networks(capsys):
     assert main([*words, "--json", "--seed", "1"]) == 0
     rows = json.loads(capsys.readouterr().out)["networks"]
     assert sorted(row["network"] for row in rows) == ["0", "7", "9"]
+
+
+@pytest.fixture
+def workbook():
+    with pd.ExcelWriter("office.xlsx") as book:
+        pd.read_csv("work.csv").to_excel(book, sheet_name="work", index=False)
+        pd.DataFrame({"from": ["a"], "to": ["d"]}).to_excel(book, sheet_name="play", index=False)
+        pd.DataFrame({"id": [*"abcde"]}).to_excel(book, sheet_name="Nodes", index=False)
+
+
+def test_the_sheets_of_a_workbook_are_layers_or_waves_and_its_nodes(workbook, capsys):
+    assert [len(x) for x in ergm.read_layers("office.xlsx").values()] == [5, 5]
+    assert len(ergm.read_network("office.xlsx", sheet="play")) == 5
+    sheets = ["--sheet", "play", "--sheet", "work", "--csv"]
+    for formula, value in ("L(~edges, ~play)", 1), ("Change(~edges)", 4):
+        assert main(["summary", "office.xlsx", formula, *sheets]) == 0
+        assert capsys.readouterr().out.split(",")[-1].strip() == str(value)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["ties.csv", "N(~edges)"], "with --by"),
+        (["ties.csv", "edges"], "use --by 'class'"),
+        (["relations.csv", "edges"], "use terms such as L("),
+        (["work.csv", "edges", "--sheet", "a", "--sheet", "b"], "Several sheets"),
+        (["work.csv", "edges", "--nodes", "a", "--nodes", "b"], "--nodes is given twice"),
+    ],
+)
+def test_the_command_line_names_the_way_to_several_networks(words, message, capsys):
+    assert main(["summary", *words, "--no-weights"]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_labels_that_differ_by_case_between_files_are_pointed_out(capsys):
+    Path("other.csv").write_text("from,to\nA,b\n")
+    ergm.read_layers(["work.csv", "other.csv"])
+    assert "'a' and 'A' are different nodes" in capsys.readouterr().err
+
+
+def test_python_writes_the_report_too():
+    homes = ergm.read_networks("ties.csv", "class", nodes="pupils.csv")
+    fit = ergm.fit({f"<b>{name}": graph for name, graph in homes.items()}, "edges")
+    ergm.report(fit, "report.html", labels={"edges": "Density"}, rng=1)
+    page = Path("report.html").read_text("utf-8")
+    assert page.count("<img") == 3 and "Density" in page
+    assert "&lt;b&gt;7" in page and "<b>7" not in page

@@ -18,6 +18,7 @@ from ergm.inference.likelihood import log_likelihood_of
 from ergm.inference.problem import Deferred, Estimate
 from ergm.inference.results import prediction, wald
 from ergm.inference.results.assessment import assess
+from ergm.inference.results.baselines import unmodelled_layers
 from ergm.inference.results.records import save_estimate
 from ergm.inference.results.summary import Summary
 from ergm.inference.results.table_style import TableStyle
@@ -183,6 +184,7 @@ class Fit:
         past = self.network.past
         return (
             *self.network.notes,
+            *unmodelled_layers(self.specification),
             *(past.notes if past else ()),
             *self.estimate.problem.notes,
             *(n for n, applies in notes.items() if n and applies),

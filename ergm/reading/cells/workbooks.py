@@ -4,6 +4,8 @@ import io
 import posixpath
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ lazy import python_calamine
 from ergm.errors import InputError, listing
 from ergm.reading.cells.files import read_bytes, require_cells, require_size
 from ergm.reading.cells.sheets import Sheet, plain
+from ergm.reading.options import SeveralParts
 from ergm.spelling import visible
 
 SUFFIXES = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
@@ -25,25 +28,37 @@ _NO_VALUE = re.compile(_FORMULA + rb"(?:<v */>|<v></v>|</c>)")
 _PLACEHOLDER = re.compile(_FORMULA + rb"<v>0</v>")
 
 
-def read_workbook(path: Path, name: str | None, role: str) -> Sheet:
-    """The worksheet with this name; or else the one named as its `role`, or the only one."""
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, zipfile.ZipFile | None]]:
     data = io.BytesIO(read_bytes(path))
     try:
         archive = zipfile.ZipFile(data) if zipfile.is_zipfile(data) else None
         if archive:  # It is held to the sizes that it states.
             require_size(path, sum(member.file_size for member in archive.infolist()))
         data.seek(0)
-        sheet = _choose(path, python_calamine.load_workbook(data), name, role)
-        if archive and "xl/workbook.xml" in archive.namelist():
-            _refuse_uncomputed_formulas(path, archive, sheet.name)
-        require_cells(path, sheet.height * sheet.width)
-        rows = sheet.to_python(preserve_errors=True)
+        yield python_calamine.load_workbook(data), archive
     except InputError:
         raise
     except Exception as error:  # Damage raises errors of many kinds.
         raise InputError(
             f"{path} is not a readable workbook ({error}). Save it again as .xlsx or .csv."
         ) from error
+
+
+def has_sheet_of_nodes(path: Path) -> bool:
+    """Whether a workbook has a sheet that is named so, beside others."""
+    with _opened(path) as (book, _):
+        return len(book.sheet_names) > 1 and "nodes" in map(plain, book.sheet_names)
+
+
+def read_workbook(path: Path, name: str | None, role: str) -> Sheet:
+    """The worksheet with this name; or else the one named as its `role`, or the only one."""
+    with _opened(path) as (book, archive):
+        sheet = _choose(path, book, name, role)
+        if archive and "xl/workbook.xml" in archive.namelist():
+            _refuse_uncomputed_formulas(path, archive, sheet.name)
+        require_cells(path, sheet.height * sheet.width)
+        rows = sheet.to_python(preserve_errors=True)
     cells = np.fromiter(map(_text, chain.from_iterable(rows)), object)
     numbers = np.arange(1, len(rows) + 1) + (sheet.start or (0, 0))[0]
     return Sheet(str(path), cells.reshape(len(rows), sheet.width), numbers).trimmed()
@@ -62,8 +77,11 @@ def choose_sheet(path: Path, names: list[str], name: str | None, role: str) -> s
             f"{path} holds no table, matrix or network. Check that it is the right file."
         )
     option = "nodes_sheet" if role == "nodes" else "sheet"
-    raise InputError(
-        f"{path} holds {listing(names, 10)}. Say which has the {role}, as in {option}={names[0]!r}."
+    raise SeveralParts(
+        f"{path} holds {listing(names, 10)}. Say which has the {role}, as in "
+        f"{option}={names[0]!r}.",
+        option,
+        names,
     )
 
 
