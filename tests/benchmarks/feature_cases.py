@@ -32,6 +32,9 @@ CLUSTERED = "edges + nodematch('team') + gwesp(0.3, fixed=TRUE)"
 DIRECTED = "edges + mutual + nodematch('team') + gwesp(0.3, fixed=TRUE)"
 TWO_MODE = "edges + b1cov('age') + gwb2degree(0.7, fixed=TRUE)"
 COMMON = f"{CLUSTERED} + absdiff('age') + triangle + degree(0:5)"
+HOMES = "N(~edges, lm=~log(n)) + N(~triangle + absdiff('age'))"
+LAYERS = "L(~edges, ~p) + L(~edges, ~q) + L(~edges, ~p & q) + L(~nodematch('team'), ~p)"
+WAVES = "Form(~edges + nodematch('team')) + Persist(~edges + nodematch('team'))"
 
 
 class Case(NamedTuple):
@@ -84,6 +87,30 @@ def partly_observed(n):
 def write_tables(graph):
     nx.to_pandas_edgelist(graph).to_csv("edges.csv", index=False)
     pd.DataFrame(dict(graph.nodes(data=True))).T.to_csv("nodes.csv", index_label="id")
+
+
+@cache
+def homes(count):
+    sizes = np.random.default_rng(6).integers(3, 7, count).tolist()
+    return [with_attributes(nx.gnp_random_graph(n, 0.6, seed=k)) for k, n in enumerate(sizes)]
+
+
+def rewired(n, share, seed):
+    """The small world with some of its ties placed anew: another wave, or another relation."""
+    graph, rng = small_world(n).copy(), random.Random(seed)
+    gone = rng.sample(list(graph.edges), int(share * graph.number_of_edges()))
+    graph.remove_edges_from(gone)
+    graph.add_edges_from(rng.sample(range(n), 2) for _ in gone)
+    return graph
+
+
+def two_graphs(n):
+    return {"p": small_world(n), "q": rewired(n, 0.4, 7)}
+
+
+def write_parts(graphs, column):
+    parts = [nx.to_pandas_edgelist(graph).assign(**{column: key}) for key, graph in graphs.items()]
+    pd.concat(parts).to_csv("edges.csv", index=False)
 
 
 # Models and results
@@ -220,6 +247,29 @@ def fit_several(n):
         return ergmx.ergm(ergmx.Networks(graphs), f"N(~{CLUSTERED})", **options)
 
     return fit_jobs(graphs, CLUSTERED, for_peer)
+
+
+def fit_joined(make, formula, ours, theirs):
+    def jobs(n):
+        graphs = make(n)
+        return fit_jobs(
+            ours(graphs), formula, lambda **options: ergmx.ergm(theirs(graphs), formula, **options)
+        )
+
+    return jobs
+
+
+def read_parts(make, column, read):
+    def with_pandas():
+        parts = pd.read_csv("edges.csv").groupby(column)
+        return {key: nx.from_pandas_edgelist(part) for key, part in parts}
+
+    def jobs(n):
+        write_parts(make(n), column)
+        ours = partial(read, "edges.csv", directed=False, two_mode=False, quiet=True)
+        return {"ergm": ours, "pandas + NetworkX": with_pandas}
+
+    return jobs
 
 
 def sandwich(graph):
@@ -419,6 +469,13 @@ CASES = [
     Case("MLE, 3% of dyads missing", 100, fit(CLUSTERED, partly_observed)),
     Case("MLE, bounded out-degrees", 40, fit_bounded),
     Case("MLE, four networks", 100, fit_several),
+    Case("`N`, households; size in networks", 100, fit_joined(homes, HOMES, list, ergmx.Networks)),
+    Case("`L`, two layers", 50, fit_joined(two_graphs, LAYERS, ergm.Layers, ergmx.Layer)),
+    Case(
+        "`NetSeries`, two waves",
+        200,
+        fit_joined(lambda n: [*two_graphs(n).values()], WAVES, ergm.NetSeries, ergmx.NetSeries),
+    ),
     Case("`sample`, general model", 100, sample_general),
     Case("`sample`, dyad-independent, 10 NetworkX graphs", 1000, sample_blocks),
     Case("`sample`, two-star", 30, sample_dense(two_star, "edges + kstar(2)")),
@@ -457,6 +514,14 @@ CASES = [
     ),
     Case("`read_network`, Pajek", 3000, read_file("g.net", write_pajek, nx.read_pajek)),
     Case("`read_network`, matrix", 200, read_matrix),
+    Case(
+        "`read_networks`; size in networks",
+        300,
+        read_parts(
+            lambda n: dict(enumerate(homes(n))), "home", partial(ergm.read_networks, by="home")
+        ),
+    ),
+    Case("`read_layers`", 10_000, read_parts(two_graphs, "relation", ergm.read_layers)),
     Case("`Fit.save`", 1000, on_fit(lambda f: f.save("fit.ergm"), lambda f: f.save("fit.pickle"))),
     Case("`load`, a fit", 1000, load_fit),
     Case("`Draws.save`, 10 draws", 10_000, only(lambda d: d.save("draws.ergm"), block_draws)),
@@ -485,6 +550,14 @@ import ergmx, igraph, pandas as pd
 graph = igraph.Graph.DataFrame(
     pd.read_csv("edges.csv"), directed=False, vertices=pd.read_csv("nodes.csv", index_col="id")
 )
+"""
+READ_PARTS = """
+import ergmx, igraph, pandas as pd
+nodes = pd.read_csv("nodes.csv", index_col="id")
+parts = {{
+    key: igraph.Graph.DataFrame(part, directed=False, vertices=nodes)
+    for key, part in pd.read_csv("edges.csv").groupby({!r})
+}}
 """
 TABLES = "edges.csv", "--nodes", "nodes.csv", "--undirected"
 
@@ -518,6 +591,34 @@ def fit_command(n):
     }
 
 
+def joined_command(column, formula, for_peer):
+    """A fit to a list with several waves or relations."""
+
+    def jobs(n):
+        write_tables(small_world(n))
+        write_parts(
+            dict(
+                zip("pq" if column == "relation" else (1, 2), two_graphs(n).values(), strict=True)
+            ),
+            column,
+        )
+        return {
+            "ergm": command("fit", *TABLES, formula, "--seed", 0),
+            "ergmx": READ_PARTS.format(column)
+            + f"print(ergmx.ergm({for_peer}, {formula!r}, seed=0).summary())",
+        }
+
+    return jobs
+
+
+def homes_command(count):
+    graphs = dict(enumerate(homes(count)))
+    write_parts(graphs, "home")
+    rows = [{"home": k, "id": u, **g.nodes[u]} for k, g in graphs.items() for u in g]
+    pd.DataFrame(rows).to_csv("nodes.csv", index=False)
+    return {"ergm": command("fit", *TABLES, HOMES, "--by", "home", "--seed", 0)}
+
+
 def command_on_fit(name, peer_call):
     def jobs(n):
         write_tables(small_world(n))
@@ -539,6 +640,13 @@ def phase_command(n):
 COMMANDS = [
     Case("`ergm summary`", 10_000, summary_command),
     Case("`ergm fit`", 100, fit_command),
+    Case("`ergm fit`, layers", 50, joined_command("relation", LAYERS, "ergmx.Layer(parts)")),
+    Case(
+        "`ergm fit`, waves",
+        200,
+        joined_command("wave", WAVES, "ergmx.NetSeries([*parts.values()])"),
+    ),
+    Case("`ergm fit --by`; size in networks", 100, homes_command),
     Case("`ergm gof`", 100, command_on_fit("gof", "gof({})")),
     Case("`ergm sample`", 100, command_on_fit("sample", "simulate({}, output='stats')")),
     Case("`ergm phase`", 100, phase_command),
