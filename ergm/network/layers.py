@@ -13,7 +13,7 @@ from ergm.errors import InputError, TooLargeError, listing, repeats
 from ergm.network.alignment import on_nodes
 from ergm.network.columns import is_missing
 from ergm.network.compact import CompactGraph
-from ergm.network.convert import as_networks
+from ergm.network.convert import as_networks, from_ties
 from ergm.network.joining import is_of_pairs
 from ergm.network.layering import Layout, each_layer, stacked
 from ergm.network.network import ABSENT, Network
@@ -21,6 +21,7 @@ from ergm.reading.relations import MAX_LAYERS, read_relations
 from ergm.reading.sources import is_path
 from ergm.reading.ties import FIXED_DYADS, counted
 from ergm.runtime.imports import is_a
+from ergm.runtime.memory import collector_paused
 from ergm.spelling import folded, key
 
 
@@ -208,6 +209,7 @@ def _is_equal(one: Any, other: Any) -> bool:
     return False
 
 
+@collector_paused()
 def read_layers(source: Any, *, quiet: bool = False, **options: Any) -> Layers:
     """Read several relations on the same nodes, and say on stderr what was read.
 
@@ -223,7 +225,10 @@ def read_layers(source: Any, *, quiet: bool = False, **options: Any) -> Layers:
     """
     directions = options.pop("directed") if isinstance(options.get("directed"), Mapping) else {}
     found = read_relations(source, directions, **options)
-    layers = Layers({name: ties.graph() for name, ties in zip(found.names, found.parts)})
+    parts = dict(zip(found.names, found.parts))
+    # Checked before they are NetworkX graphs, which are slow to read back.
+    layers = Layers({name: from_ties(ties) for name, ties in parts.items()})
+    layers.update({name: ties.graph() for name, ties in parts.items()})
     if not quiet:
         print(found.description, file=sys.stderr)
     return layers

@@ -49,7 +49,7 @@ class CheckedTies:
     @property
     def weighted(self) -> bool:
         """Whether any tie has a weight other than 1."""
-        return bool((np.nan_to_num(self.ties.weights, nan=1) != 1).any())
+        return bool(((self.ties.weights < 1) | (self.ties.weights > 1)).any())
 
     @property
     def description(self) -> str:

@@ -1,7 +1,7 @@
 """Many networks, such as classrooms or households, from one list of ties."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -20,7 +20,7 @@ from ergm.reading.parts import options_for
 from ergm.reading.selection import select
 from ergm.reading.ties import FIXED_DYADS, Ties, counted
 from ergm.runtime.memory import collector_paused
-from ergm.spelling import folded, key
+from ergm.spelling import folded, key, keys
 
 
 @attrs.frozen
@@ -38,6 +38,7 @@ class Groups:
         return f"{self.whole.description} That is {counted(len(sizes), 'network')} of {span} nodes."
 
 
+@collector_paused()
 def read_networks(
     source: Any, by: str, *, quiet: bool = False, **options: Any
 ) -> dict[str, nx.Graph]:
@@ -95,7 +96,7 @@ def read_groups(source: Any, by: str, /, **settings: Any) -> Groups:
     select(ties, options)
     whole = settled(ties, source, options, members.in_covariate if is_in_ties else None)
     if sources.is_path(source):
-        labels = tuple(str(key(label)) for label in labels)
+        labels = tuple(map(str, keys(labels)))
     return Groups(whole, _split(whole, groups, labels, by))
 
 
@@ -113,15 +114,13 @@ class _Members:
 
     def name(self, group: Any) -> str | None:
         """A network's name, as it was first spelled."""
-        return (
-            None
-            if group is None
-            else self._names.setdefault(folded(str(key(group))), str(key(group)))
-        )
+        if group is None:
+            return None
+        return self._names.setdefault(folded(spelled := str(key(group))), spelled)
 
-    def label(self, group: Any, node: Any) -> str:
-        label = f"{(name := self.name(group))} / {key(node)}"
-        if key((found := self.known.setdefault(label, (name, node)))[1]) != key(node):
+    def label(self, name: str | None, node: Any, node_key: Hashable) -> str:
+        label = f"{name} / {node_key}"
+        if (found := self.known.setdefault(label, (name, node)))[0] != name:
             raise InputError(
                 f"The networks {found[0]!r} and {name!r} clash. Rename one without '/'."
             )
@@ -136,12 +135,12 @@ class _Members:
         # A row with one end lists a node without ties, but does not say in which network.
         if len(lone := np.setdiff1d(np.arange(len(ties.labels)), ties.pairs)):
             ties.remarks.append(f"left out {counted(len(lone), 'label')} without ties")
-        keys, places = np.unique(
+        members, places = np.unique(
             codes[:, None] * len(ties.labels) + ties.pairs, return_inverse=True
         )
-        group, node = np.divmod(keys, max(len(ties.labels), 1))
-        names, old = list(numbers), ties.labels
-        labels = [self.label(names[k], old[u]) for k, u in zip(group.tolist(), node.tolist())]
+        group, node = np.divmod(members, max(len(ties.labels), 1))
+        names, old = list(map(self.name, numbers)), list(zip(ties.labels, keys(ties.labels)))
+        labels = [self.label(names[k], *old[u]) for k, u in zip(group.tolist(), node.tolist())]
         distinct = {label: k for k, label in enumerate(dict.fromkeys(labels))}
         moved = np.array([distinct[label] for label in labels], int)
         ties.labels, ties.pairs = list(distinct), moved[places].reshape(-1, 2)
@@ -156,7 +155,8 @@ class _Members:
         groups = values.attribute(rows.body, rows.names.index(heading), options)
         cells = rows.body.cells.copy()
         for k, (group, node) in enumerate(zip(groups, cells[:, rows.column].tolist())):
-            cells[k, rows.column] = node if node in ("", None) else self.label(group, node)
+            if node not in ("", None):
+                cells[k, rows.column] = self.label(self.name(group), node, key(node))
         return attrs.evolve(rows, body=attrs.evolve(rows.body, cells=cells))
 
     def in_covariate(self, found: Any) -> None:

@@ -15,7 +15,7 @@ from ergm.reading.networks import settled
 from ergm.reading.node_tables import add_nodes, nodes_of_time
 from ergm.reading.options import READING_OPTIONS, Options
 from ergm.reading.ties import Ties
-from ergm.spelling import key, keys
+from ergm.spelling import keys
 
 
 @attrs.frozen
@@ -70,8 +70,8 @@ def checked_parts(parts: Sequence[Part]) -> list[CheckedTies]:
     listed = [part.ties for part in parts if part.table is None]
     known: dict[Any, tuple[Any, Ties, int]] = {}
     for ties in listed:
-        for place, label in enumerate(ties.labels):
-            known.setdefault(key(label), (label, ties, place))
+        for place, (label, each) in enumerate(zip(ties.labels, keys(ties.labels))):
+            known.setdefault(each, (label, ties, place))
     places, labels = dict(zip(known, range(len(known)))), [each[0] for each in known.values()]
     modes = [
         ties.node_attributes["bipartite"][place] if "bipartite" in ties.node_attributes else None

@@ -9,7 +9,7 @@ lazy import pandas as pd
 
 from ergm.errors import TooLargeError
 from ergm.models.base import ERGM
-from ergm.samplers.base import Batch, Sampler, Starter, TracingChain
+from ergm.samplers.base import Batch, Keep, Sampler, Starter, TracingChain
 from ergm.samplers.graph_lists import MAX_DYADS, GraphLists, can_list
 
 _AT_ONCE = 2**16
@@ -134,20 +134,28 @@ class _EnumerationChain(TracingChain):
         return np.concatenate([self.model.space.fixed_edges, self._lists.edges(self._places)])
 
     def trace(self, draws: int, thin: int) -> Batch:
-        lists, size = self._lists, max(1, _AT_ONCE // len(self._places))
-        ends = np.append(0, self._cumulative[lists.starts[1:] - 1])
-        statistics, counts = [], []
-        for count in np.diff([*range(0, draws, size), draws]):
-            levels = ends[:-1] + self._rng.random((count, len(ends) - 1)) * np.diff(ends)
-            levels = np.minimum(levels, np.nextafter(ends[1:], 0))
-            places = np.searchsorted(self._cumulative, levels, side="right")
-            statistics.append(lists.rows(places.ravel()).reshape(*places.shape, -1).sum(axis=1))
-            counts.append(np.bitwise_count(places - lists.starts[:-1]).sum(axis=1, dtype=float))
-            self._places = places[-1]
-        fixed = len(self.model.space.fixed_edges)
-        return Batch(
-            _absolute(self.model, np.concatenate(statistics)), np.concatenate(counts) + fixed
-        )
+        return self.run(draws, thin, "statistics")
+
+    def run(self, draws: int, thin: int, keep: Keep) -> Batch:
+        size = max(1, _AT_ONCE // len(self._places))
+        return Batch.joined([self._draw(k, keep) for k in np.diff([*range(0, draws, size), draws])])
+
+    def _draw(self, count: int, keep: Keep) -> Batch:
+        lists, ends = self._lists, np.append(0, self._cumulative[self._lists.starts[1:] - 1])
+        levels = ends[:-1] + self._rng.random((count, len(ends) - 1)) * np.diff(ends)
+        levels = np.minimum(levels, np.nextafter(ends[1:], 0))
+        places = np.searchsorted(self._cumulative, levels, side="right")
+        rows = lists.rows(places.ravel()).reshape(*places.shape, -1).sum(axis=1)
+        counts = np.bitwise_count(places - lists.starts[:-1]).sum(axis=1, dtype=float)
+        batch = Batch(_absolute(self.model, rows), counts + len(self.model.space.fixed_edges))
+        graphs = []
+        for own in () if keep == "statistics" else places:
+            self._places = own
+            graphs.append(self.snapshot())
+        self._places = places[-1]
+        if keep == "degrees":
+            return attrs.evolve(batch, degrees=np.array([graph.degrees() for graph in graphs]))
+        return attrs.evolve(batch, graphs=graphs or None)
 
 
 def _absolute(model: ERGM, rows: np.ndarray) -> np.ndarray:

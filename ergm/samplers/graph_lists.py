@@ -160,9 +160,14 @@ class GraphLists:
 
     def edges(self, places: np.ndarray) -> np.ndarray:
         """The free edges of a graph that is given by a place in each part."""
-        parts = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        bits = np.arange(len(parts)) - _starts(self.sizes)[parts]
+        parts, bits = self._bits
         return self.dyads[(places - self.starts[:-1])[parts] >> bits & 1 == 1]
+
+    @cached_property
+    def _bits(self) -> tuple[np.ndarray, np.ndarray]:
+        """The part of each dyad, and its bit in the codes of that part."""
+        parts = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        return parts, np.arange(len(parts)) - _starts(self.sizes)[parts]
 
     def heights(self, direction: np.ndarray) -> np.ndarray:
         """The statistics of each graph times a vector; -inf where it is ruled out."""
