@@ -80,7 +80,7 @@ class Term:
     of_totals
         Whether it is a function of totals over the graph, and so is no sum over its components.
     features
-        For a term that is one of these two: a number, or a row of numbers, for each
+        For a dyad-independent or pairwise term: a number, or a row of numbers, for each
         node, such that nodes with equal features are interchangeable. None means that
         every node may differ.
     triadic, reciprocal

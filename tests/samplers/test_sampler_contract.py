@@ -111,7 +111,7 @@ def test_draws_follow_the_model(sampler, kind, shift):
 
 @pytest.mark.parametrize("kind", NETWORKS)
 def test_the_persistent_chain_of_larger_networks_follows_the_model(kind, monkeypatch):
-    monkeypatch.setattr("ergm.samplers.toggling.metropolis._MANY_DYADS", 0)
+    monkeypatch.setattr("ergm.samplers.toggling.metropolis.MANY_DYADS", 0)
     monkeypatch.setattr("ergm.samplers.toggling.metropolis._SPARSE", 0)
     model = ergm.GeneralModel(*NETWORKS[kind], [-0.8, 0.2, 0.3, 0.2])
     draws = draws_of(model, ergm.Metropolis(scan=False), count=20_000)
@@ -126,7 +126,7 @@ def test_removing_edges_in_turn_follows_the_model(length, persists, constraints,
     monkeypatch.setattr(
         RemovalOrder, "fit", lambda order, *_, **__: setattr(order, "length", length)
     )
-    monkeypatch.setattr("ergm.samplers.toggling.metropolis._MANY_DYADS", 0 if persists else 100)
+    monkeypatch.setattr("ergm.samplers.toggling.metropolis.MANY_DYADS", 0 if persists else 100)
     monkeypatch.setattr("ergm.samplers.toggling.metropolis._SPARSE", 0)
     graph, formula = with_attributes(nx.path_graph(5)), NETWORKS["undirected"][1]
     model = ergm.GeneralModel(graph, formula, [-0.8, 0.2, 0.3, 0.2], constraints)

@@ -140,7 +140,8 @@ def test_hints_to_samplers(kind, formula, independent, triadic, reciprocal):
         triadic,
         reciprocal,
     )
-    assert (term.features is not None) == independent
+    assert term.is_pairwise == (independent or formula.startswith("mutual"))
+    assert (term.features is not None) == term.is_pairwise
 
 
 @pytest.mark.parametrize(
