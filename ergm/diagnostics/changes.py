@@ -10,7 +10,7 @@ def change_features(network: Network) -> dict[str, Feature]:
     """The feature "changes", if the network holds observed waves."""
     if (past := network.past) is None or not past.is_observed:
         return {}
-    waves, count = np.repeat(np.arange(len(network.sizes)), network.sizes), len(network.sizes)
+    waves, count = network.network_of, len(network.sizes)
     times = [network.labels[last][0] for last in (np.cumsum(network.sizes) - 1).tolist()]  # type: ignore[index]
     before = np.bincount(waves[past.edges[:, 0]], minlength=count)
 

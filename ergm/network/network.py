@@ -166,6 +166,11 @@ class Network:
         return np.repeat(np.arange(len(self.blocks)), self.blocks)
 
     @property
+    def network_of(self) -> np.ndarray:
+        """The number of each node's network in a union; zeros for one network."""
+        return self.block_of // (len(self.layers) or 1)
+
+    @property
     def is_mixed(self) -> bool:
         """Whether some layers are directed and others are not."""
         return self.directed and not all(layer.directed for layer in self.layers)

@@ -34,7 +34,9 @@ def parts_of(model: ERGM, dyads: np.ndarray) -> np.ndarray:
     network = model.network
     if is_pairwise(model):
         return network.keys(np.sort(Layout(network).places()[dyads], axis=1))
-    return _networks(model)[dyads[:, 0]]
+    if taper_of(model.terms.statistics):
+        return np.zeros(len(dyads), int)  # A taper ties all the networks together.
+    return network.network_of[dyads[:, 0]]
 
 
 def can_list(model: ERGM) -> bool:
@@ -55,13 +57,6 @@ def is_pairwise(model: ERGM) -> bool:
     """Whether the model has layers, and leaves pairs of nodes independent of each other."""
     is_apart = bool(model.network.layers) and model.space.dyad_independent
     return is_apart and all(part.is_pairwise for part in model.terms.parts)
-
-
-def _networks(model: ERGM) -> np.ndarray:
-    sizes = model.network.sizes
-    if not sizes or taper_of(model.terms.statistics):
-        return np.zeros(model.n, int)
-    return np.repeat(np.arange(len(sizes)), sizes)
 
 
 @attrs.frozen(eq=False, slots=False)

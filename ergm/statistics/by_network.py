@@ -18,17 +18,12 @@ class NetworkStatistics:
 
     def evaluate(self, ties: Ties) -> np.ndarray:
         """A row of statistics for each network."""
-        return self._empties + self.terms.gains_by(self._groups, ties)
-
-    @cached_property
-    def _groups(self) -> np.ndarray:
-        sizes = self.terms.network.sizes or [self.terms.network.n]
-        return np.repeat(np.arange(len(sizes)), sizes)
+        return self._empties + self.terms.gains_by(self.terms.network.network_of, ties)
 
     @cached_property
     def _empties(self) -> np.ndarray:
         terms = self.terms
-        empties = np.zeros((self._groups[-1] + 1, len(terms)))
+        empties = np.zeros((len(terms.network.sizes) or 1, len(terms)))
         for statistic, place in zip(terms.statistics, terms.slices):
             if terms.empty[place].any():
                 empties[:, place] = in_each(statistic, terms.network, shared=False).empties

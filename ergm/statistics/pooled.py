@@ -105,7 +105,7 @@ def summed(
     Each name stands once for each column of weights. `shared` is as for `in_each`.
     """
     found = in_each(statistic, network, shared, weights.any(axis=1))
-    term, groups = found.term, np.repeat(np.arange(len(weights)), network.sizes or network.n)
+    term, groups = found.term, network.network_of
     if weights.shape[1] == 1 and (weights == 1).all():
         return term
 
